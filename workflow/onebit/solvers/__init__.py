@@ -1,0 +1,5 @@
+"""Certified minimisers of ‖Xw − y‖² + λ f(w), for every class and a grid of λ."""
+
+from onebit.solvers.solve import Solution, solve_path
+
+__all__ = ["Solution", "solve_path"]

@@ -1,0 +1,129 @@
+"""All that differs between penalties f in ‖Xw − y‖² + λ f(w), and their registry.
+
+Arrays of weights or correlations are (..., d, k), and λ broadcasts against (..., k).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+# (X, Y, distinct λ in descending order, threads) -> weights (L, d, k)
+Method = Callable[[Floats, Floats, Floats, int], Floats]
+
+
+class Penalty(ABC):
+    """A convex penalty. The abstract methods are enough to solve through CVXPY and certify."""
+
+    name: str
+    decades: int = 4  # how far below λ_max the useful range of λ goes
+    has_path: bool = False
+    has_theory: bool = False
+    compression: Literal["sparse", "one_bit"] | None = None
+
+    @abstractmethod
+    def value(self, W: Floats) -> Floats:
+        """f of each column."""
+
+    @abstractmethod
+    def lambda_max(self, XtY: Floats) -> Floats:
+        """The λ from which each column's solution is zero; inf if there is none."""
+
+    @abstractmethod
+    def dual(self, XtE: Floats, lam: Floats) -> tuple[Floats | float, Floats | float]:
+        """The s that makes θ = s·e dual feasible, and λ f*(2Xᵀθ/λ), f* being f's conjugate."""
+
+    @abstractmethod
+    def expression(self, cp: Any, w: Any) -> Any:
+        """f of the CVXPY vector w, `cp` being the cvxpy module."""
+
+    def roundoff(self, noise: Floats, lam: Floats, objective: Floats) -> Floats:
+        """The relative gap that errors of size `noise` in Xᵀe cause, when f* is smooth."""
+        return np.asarray(np.sum(noise**2, axis=-2) / (lam * objective))
+
+    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        """Give an interior-point solution w (d,) the exact structure of the minimiser."""
+        return w
+
+    def path_methods(self) -> Sequence[Method]:
+        """Ways to solve a whole grid, to be tried in this order; needed if `has_path`."""
+        return ()
+
+
+class Ridge(Penalty):
+    name = "l2"
+    has_path = has_theory = True
+
+    def value(self, W: Floats) -> Floats:
+        return np.asarray(np.einsum("...dk,...dk->...k", W, W))
+
+    def lambda_max(self, XtY: Floats) -> Floats:
+        return np.full(XtY.shape[-1], np.inf)
+
+    def dual(self, XtE: Floats, lam: Floats) -> tuple[float, Floats]:
+        return 1.0, self.value(XtE) / lam
+
+    def expression(self, cp: Any, w: Any) -> Any:
+        return cp.sum_squares(w)
+
+    def path_methods(self) -> Sequence[Method]:
+        from onebit.solvers.ridge import by_gram, by_qr
+
+        return by_gram, by_qr
+
+
+class Norm(Penalty):
+    """A norm: λ_max is twice the dual norm of Xᵀy, and f* is zero on the dual ball."""
+
+    def dual(self, XtE: Floats, lam: Floats) -> tuple[Floats, float]:
+        return lam / np.maximum(lam, self.lambda_max(XtE)), 0.0
+
+    def roundoff(self, noise: Floats, lam: Floats, objective: Floats) -> Floats:
+        return self.lambda_max(noise) / lam
+
+
+class Lasso(Norm):
+    name = "l1"
+    decades = 3
+    has_path = has_theory = True
+    compression = "sparse"
+
+    def value(self, W: Floats) -> Floats:
+        return np.asarray(np.abs(W).sum(axis=-2))
+
+    def lambda_max(self, XtY: Floats) -> Floats:
+        return np.asarray(2 * np.abs(XtY).max(axis=-2))
+
+    def expression(self, cp: Any, w: Any) -> Any:
+        return cp.norm1(w)
+
+    def path_methods(self) -> Sequence[Method]:
+        from onebit.solvers.homotopy import L1
+
+        return L1.by_gram, L1.by_working_sets
+
+
+class MaxNorm(Norm):
+    name = "linf"
+    has_path = has_theory = True
+    compression = "one_bit"
+
+    def value(self, W: Floats) -> Floats:
+        return np.asarray(np.abs(W).max(axis=-2))
+
+    def lambda_max(self, XtY: Floats) -> Floats:
+        return np.asarray(2 * np.abs(XtY).sum(axis=-2))
+
+    def expression(self, cp: Any, w: Any) -> Any:
+        return cp.norm_inf(w)
+
+    def path_methods(self) -> Sequence[Method]:
+        from onebit.solvers.homotopy import LINF
+
+        return LINF.by_gram, LINF.by_working_sets
+
+
+PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}
