@@ -1,0 +1,1 @@
+"""Drawing, corrupting and sampling training data."""
