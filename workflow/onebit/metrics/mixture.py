@@ -1,0 +1,94 @@
+"""The error and the margin of given weights on a Gaussian mixture, without a test sample."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onebit.errors import InputError
+
+Floats = NDArray[np.float64]
+
+# Conditioning costs k³ a point and sampling k; near this k they take the same time.
+_MOST_CLASSES_TO_CONDITION = 12
+_LATTICE_POINTS, _LATTICE_GENERATOR = 127, 29
+_SAMPLED_SCORES = 2**19
+
+
+def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
+    """Eqs. 7 and 8: the error of W (d, k) on equally likely classes N(means[ℓ], σ²I).
+
+    Accurate to 1% of its value however small that is. Tied scores share the credit evenly.
+    """
+    if np.ndim(W) != 2:
+        raise InputError(f"W must be (d, k); got {np.shape(W)}")
+    return float(gmm_errors(W, means, sigma))
+
+
+def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
+    """`gmm_error` of each matrix in Ws (..., d, k)."""
+    from onebit.metrics import orthant
+
+    W, centres = _scaled_scores(Ws, means, sigma)
+    *leading, d, k = W.shape
+    # Scores are centres + z·root, z standard normal. Unlike WᵀW, this keeps close columns apart.
+    roots = np.linalg.qr(W.reshape(-1, d, k), mode="r")
+    errors = np.empty(len(roots))
+    for i, (centre, root) in enumerate(zip(centres.reshape(-1, k, k), roots, strict=True)):
+        distance, group = orthant.distances(np.ascontiguousarray(root.T))
+        if k <= _MOST_CLASSES_TO_CONDITION:
+            beaten = orthant.beaten_by_conditioning(centre, distance, group, _lattice(k))
+        else:
+            noise = _normal_sample(k)[:, : len(root)] @ root
+            beaten = orthant.beaten_by_sampling(centre, distance, group, noise)
+        tied = np.bincount(group)[group]
+        # Counting whole groups first makes W = 0 exactly (k − 1)/k.
+        errors[i] = (k - np.count_nonzero(group == np.arange(k)) + np.sum(beaten / tied)) / k
+    return errors.reshape(leading)
+
+
+def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
+    """Eq. 9 over all pairs: mean μ_ℓᵀ(w_ℓ − w_ℓ′) over σ times the r.m.s. of ‖w_ℓ − w_ℓ′‖.
+
+    W is (..., d, k). The margin is 0 when all columns are equal.
+    """
+    W, centres = _scaled_scores(W, means, sigma)
+    k = W.shape[-1]
+    lead = np.trace(centres, axis1=-2, axis2=-1) - centres.sum(axis=(-2, -1)) / k
+    # Measured from the first column, so that equal columns leave exact zeros.
+    offsets = W - W[..., :1]
+    scatter = np.sum(offsets**2, axis=(-2, -1)) - np.sum((offsets @ np.ones(k)) ** 2, axis=-1) / k
+    spread = np.sqrt(2 * (k - 1) * scatter)
+    return np.divide(lead, spread, out=np.zeros_like(spread), where=spread > 0)[()]
+
+
+def _scaled_scores(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats, Floats]:
+    """Checked weights with largest magnitude 1, and each class's mean scores in units of σ."""
+    W, means = np.asarray(W, dtype=float), np.asarray(means, dtype=float)
+    if W.ndim < 2 or means.shape != W.shape[:-3:-1] or means.shape[0] < 2 or means.size == 0:
+        raise InputError(
+            f"W must be (..., d, k) and means (k, d), with k ≥ 2; got {W.shape} and {means.shape}"
+        )
+    if not 0 < sigma < np.inf:
+        raise InputError(f"sigma must be positive and finite; got {sigma}")
+    size = np.abs(W).max(axis=(-2, -1), keepdims=True)
+    if not (np.isfinite(size).all() and np.isfinite(means).all()):
+        raise InputError("W and means must be finite")
+    W = W / np.where(size > 0, size, 1)
+    return W, means @ W / sigma
+
+
+@cache
+def _lattice(k: int) -> Floats:
+    """For each class a differently shifted Korobov lattice, folded: (k, points, k − 2)."""
+    steps = [pow(_LATTICE_GENERATOR, axis, _LATTICE_POINTS) for axis in range(k - 2)]
+    shifts = np.random.default_rng(0).random((k, 1, k - 2))
+    points = (np.outer(np.arange(_LATTICE_POINTS), steps) / _LATTICE_POINTS + shifts) % 1
+    return np.abs(2 * points - 1)
+
+
+@lru_cache(maxsize=2)
+def _normal_sample(k: int) -> Floats:
+    """A fixed sample (points, k) of standard normals, in opposite pairs."""
+    half = np.random.default_rng(0).standard_normal((max(_SAMPLED_SCORES // (2 * k), 256), k))
+    return np.concatenate([half, -half])
