@@ -1,0 +1,7 @@
+"""Predictions for a Gaussian mixture that draw no training set. docs/theory.md derives them."""
+
+from onebit.theory.finite_size import finite_size_draws
+from onebit.theory.model import margin_bound
+from onebit.theory.prediction import THEORIES, predict, predict_columns
+
+__all__ = ["THEORIES", "finite_size_draws", "margin_bound", "predict", "predict_columns"]

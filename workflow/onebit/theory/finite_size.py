@@ -1,0 +1,102 @@
+"""The finite-size model: the limit's ρ and noise, with d coordinates drawn rather than averaged."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from onebit.compression import one_bit, sparsify
+from onebit.errors import InputError
+from onebit.metrics import gmm_errors, gmm_margin
+from onebit.theory.dual import Dual, Problems
+from onebit.theory.limit import State, solve_limit
+from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
+from onebit.theory.rules import Clip, Rule, SoftThreshold
+
+_SEED = 240210474
+_MOST_DRAWS, _FEWEST_DRAWS = 128, 8
+_WORK_PER_LAMBDA = 2**22
+_MOST_WEIGHTS = 5 * 10**7
+# Solving this many weights at once keeps the arrays in the processor's cache.
+_BATCH_WEIGHTS = 2**16
+
+
+def finite_size_draws(d: int, k: int) -> int:
+    """The draws behind each prediction: fewer when a draw is costly, and averages more itself."""
+    return int(np.clip(_WORK_PER_LAMBDA // (d * k * max(k, 5)), _FEWEST_DRAWS, _MOST_DRAWS))
+
+
+def finite_size_columns(
+    mixture: Mixture, rule: type[Rule], lambdas: Floats, draws: int
+) -> dict[str, Floats]:
+    """The mean of each quantity over the draws, and its standard error."""
+    if mixture.d * mixture.k > _MOST_WEIGHTS:
+        raise InputError(
+            f"the finite-size model holds at most {_MOST_WEIGHTS:,} weights in memory, and d·k is "
+            f"{mixture.d * mixture.k:,}; use the all_lambda theory"
+        )
+    state = solve_limit(mixture, rule, lambdas, feedback=True).state
+    compressions = _compressions(mixture, rule, lambdas)
+    samples: dict[str, Floats] = defaultdict(lambda: np.empty((draws, len(lambdas))))
+    for draw in range(draws):
+        for part, means, W in draw_weights(state, lambdas, draw):
+            samples["error"][draw, part] = gmm_errors(W, means, mixture.sigma)
+            samples["margin"][draw, part] = gmm_margin(W, means, mixture.sigma)
+            if rule.share_name:
+                samples[rule.share_name][draw, part] = rule.measure_share(W)
+            for name, compress in compressions.items():
+                samples[name][draw, part] = gmm_errors(compress(W, part), means, mixture.sigma)
+    columns = {}
+    for name, values in samples.items():
+        # Measured from the first draw, so that a constant stays exact.
+        change = values - values[0]
+        columns[name] = values[0] + change.mean(axis=0)
+        columns[f"{name}_stderr"] = change.std(axis=0, ddof=1) / np.sqrt(draws)
+    return columns
+
+
+def draw_weights(
+    state: State, lambdas: Floats, draw: int
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """One draw in batches: a slice of the λ, the means (k, d) and the weights (batch, d, k).
+
+    Every λ sees the same random numbers.
+    """
+    mixture = state.mixture
+    d, k = mixture.d, mixture.k
+    generator = np.random.default_rng([_SEED, draw])
+    means = _times(np.sqrt(mixture.C), generator.standard_normal((k, d)))[0]
+    averages = means + mixture.sigma / np.sqrt(mixture.m) * generator.standard_normal((k, d))
+    normals = generator.standard_normal((k, d))
+    dual = Dual(averages, mixture.m, type(state.rule))
+    labels, deviation = _times(mixture.P, np.eye(k))[0], np.sqrt(state.noise)
+    batch = max(_BATCH_WEIGHTS // (k * max(d, k * k)), 1)
+    for first in range(0, len(lambdas), batch):
+        part = slice(first, first + batch)
+        problems = Problems(
+            g=_times(deviation[:, part], normals).reshape(-1, d),
+            p=np.tile(labels, (len(lambdas[part]), 1)),
+            lambdas=np.repeat(lambdas[part], k)[:, None],
+            rho=np.repeat(state.rho[part], k)[:, None],
+        )
+        start = _times(state.A[:, part], np.eye(k)).reshape(-1, k)
+        yield part, means, dual.solve(problems, start).reshape(-1, k, d).transpose(0, 2, 1)
+
+
+def _times(eigenvalues: Floats, rows: Floats) -> Floats:
+    """Each of L symmetric matrices, given by eigenvalues (2, L), times `rows` (k, ·)."""
+    common = rows.mean(axis=0)
+    scale = eigenvalues[:, :, None, None]
+    return scale[COMMON] * common + scale[CONTRAST] * (rows - common)
+
+
+def _compressions(
+    mixture: Mixture, rule: type[Rule], lambdas: Floats
+) -> dict[str, Callable[[Floats, slice], Floats]]:
+    """The paper's compression of this penalty's weights, under the name of its error."""
+    if rule is SoftThreshold:
+        share = solve_limit(mixture, rule, lambdas, feedback=False).share
+        return {"error_sparsified": lambda W, part: sparsify(W, share[part])}
+    if rule is Clip:
+        return {"error_one_bit": lambda W, part: one_bit(W)}
+    return {}

@@ -1,0 +1,140 @@
+"""The limit of large d and n: the paper's prediction, and the one that holds at every λ.
+
+The two differ only in whether the weights feed back on the noise of the training rows. Given the
+free share F, everything on the diagonal is explicit, λ included. So there is one root in F, then
+one in the correlation Ω of two classes' fields.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from onebit.errors import NumericalError
+from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
+from onebit.theory.rules import Rule
+
+TOLERANCE = 1e-8
+# Free shares down to e^−300, whose squares still fit a float; below that W counts as zero.
+_WIDEST_ODDS = 300.0
+_BISECTIONS = 54
+_NEWTON_STEPS = 40
+
+
+class State:
+    """The fixed point at which F has the given log-odds, between 0 and its largest value.
+
+    Arrays are (L,), or (2, L) for the eigenvalues of a matrix.
+    """
+
+    def __init__(self, mixture: Mixture, rule: type[Rule], odds: Floats, *, feedback: bool) -> None:
+        d, n, m, variance = mixture.d, mixture.n, mixture.m, mixture.sigma**2
+        self.mixture = mixture
+        self.gain = d / n if feedback else 0.0
+        most = min(d, n) if feedback else d
+        used, unused = most * expit(odds), most * expit(-odds)
+        self.rule = rule(used / d, (d - most + unused) / d)
+        # 1 − gain·F, the share of the training rows that the free weights have not fitted.
+        self.slack = (n - most + unused) / n if feedback else np.ones_like(odds)
+        self.rho = n * variance * self.slack
+        chi = variance * used / self.rho
+        self.A = mixture.P / ((1 + chi) / m + chi / variance * mixture.C)
+        self.label_noise = m * variance * (1 - mixture.P**2) / (1 + chi) ** 2
+        # Σ = source + gain·E[ηηᵀ]
+        self.source = self.A**2 * (mixture.C + variance / m) + self.label_noise
+        damping = self.slack + self.gain * self.rule.shortfall()
+        self.S = np.sqrt(mixture.diagonal(self.source) / damping)
+        self.lambdas = self.rule.lambdas(self.S, self.rho, d)
+
+    @cached_property
+    def _alike(self) -> Floats:
+        """Whether Ω ≥ 0. η is odd, so a negative Ω is a positive one with a field negated."""
+        return self.source[COMMON] >= self.source[CONTRAST]
+
+    @cached_property
+    def gap_and_residual(self) -> tuple[Floats, Floats]:
+        """1 − |Ω|, from slack·gap + gain·(F·gap − spread) = the source's diagonal − |the rest|."""
+        k = self.mixture.k
+        mirrored = (2 * self.source[COMMON] + (k - 2) * self.source[CONTRAST]) / k
+        wanted = np.where(self._alike, self.source[CONTRAST], mirrored) / self.S**2
+        gap = np.minimum(wanted / self.slack, 1)
+        # On log scales the left side has a slope near 1 to 1.5, so Newton's method cannot stray.
+        for _ in range(_NEWTON_STEPS):
+            shortfall, slope = self.rule.spread_shortfall(gap) if self.gain else (0.0, 0.0)
+            left = self.slack * gap + self.gain * shortfall
+            miss = np.log(left / wanted)
+            pending = np.abs(miss) > 1e-12
+            if not pending.any():
+                break
+            step = miss * left / (gap * (self.slack + self.gain * slope))
+            gap = np.where(pending, np.minimum(gap * np.exp(-step), 1.5), gap)
+        return gap, np.abs(miss)
+
+    @cached_property
+    def moments(self) -> Floats:
+        """The eigenvalues of E[η(u)η(u)ᵀ] / S²."""
+        gap, k = self.gap_and_residual[0], self.mixture.k
+        square, spread = self.rule.spread(np.ones_like(gap)), self.rule.spread(gap)
+        contrast = np.where(self._alike, spread, 2 * square - spread)
+        return np.stack([np.maximum(k * square - (k - 1) * contrast, 0), contrast])
+
+    @property
+    def noise(self) -> Floats:
+        """N − (σ²/m)AᵀA: the covariance of the part of a field that the class averages miss."""
+        return self.label_noise + self.gain * self.S**2 * self.moments
+
+    @property
+    def margin(self) -> Floats:
+        """Eq. 9: (H₁₁ − H₁₂) / (σ√(2(K₁₁ − K₁₂)))."""
+        return self._margin(self.rule.free, self.moments[CONTRAST])
+
+    @property
+    def sign_margin(self) -> Floats:
+        """The margin of sign(u), whose mean slope is √(2/π) and whose spread is (2/π)·arccos Ω."""
+        angle = 2 * np.arcsin(np.sqrt(self.gap_and_residual[0] / 2))
+        angle = np.where(self._alike, angle, np.pi - angle)
+        return self._margin(np.sqrt(2 / np.pi), 2 / np.pi * angle)
+
+    def _margin(self, slope: Floats, spread: Floats) -> Floats:
+        mixture = self.mixture
+        signal = (mixture.C * self.A)[CONTRAST] / (mixture.sigma * self.S)
+        return signal * slope * np.sqrt(mixture.d / (2 * spread))
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The fixed point at each λ. Where `zero` is set W = 0, and the state is its limit F → 0."""
+
+    state: State
+    zero: Floats
+    residual: Floats
+
+    @property
+    def margin(self) -> Floats:
+        return np.where(self.zero, 0.0, self.state.margin)
+
+    @property
+    def share(self) -> Floats:
+        share = self.state.rule.share
+        return np.where(self.zero, np.round(share), share)
+
+
+def solve_limit(mixture: Mixture, rule: type[Rule], lambdas: Floats, *, feedback: bool) -> Limit:
+    """Bisect on the odds of the free share, along which λ falls, and check both equations."""
+    odds = np.full(len(lambdas), -_WIDEST_ODDS)
+    zero = State(mixture, rule, odds, feedback=feedback).lambdas <= lambdas
+    for halving in range(_BISECTIONS):
+        middle = odds + _WIDEST_ODDS / 2**halving
+        too_few = State(mixture, rule, middle, feedback=feedback).lambdas > lambdas
+        odds = np.where(too_few & ~zero, middle, odds)
+    state = State(mixture, rule, odds, feedback=feedback)
+    missed = np.where(zero, 0.0, np.abs(state.lambdas / lambdas - 1))
+    residual = np.maximum(missed, state.gap_and_residual[1])
+    failed = ~((residual < TOLERANCE) & np.isfinite(state.margin))
+    if failed.any():
+        raise NumericalError(
+            f"the theory did not converge for {mixture} at λ = {lambdas[failed][0]:g}: "
+            f"its relative residual is {residual[failed][0]:.2g}"
+        )
+    return Limit(state, zero, residual)
