@@ -74,8 +74,8 @@ class Dual:
         eta = response.value
         value = np.vecdot(a, a / (2 * self.m) - p) + np.vecdot(eta, eta) / (2 * rho[:, 0])
         gradient = a / self.m - p + eta @ self.averages.T / rho
-        newton = -np.linalg.solve(self._hessian(response, rho), gradient[..., None])[..., 0]
-        return eta, value, gradient, newton
+        newton = np.linalg.solve(self._hessian(response, rho), -gradient[..., None])
+        return eta, value, gradient, np.asarray(newton[..., 0], dtype=float)
 
     def _hessian(self, response: Response, rho: Floats) -> Floats:
         k = len(self.averages)

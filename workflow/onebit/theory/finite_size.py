@@ -15,15 +15,20 @@ from onebit.theory.rules import Clip, Rule, SoftThreshold
 
 _SEED = 240210474
 _MOST_DRAWS, _FEWEST_DRAWS = 128, 8
-_WORK_PER_LAMBDA = 2**22
+_WORK_PER_LAMBDA = 2**23
 _MOST_WEIGHTS = 5 * 10**7
 # Solving this many weights at once keeps the arrays in the processor's cache.
 _BATCH_WEIGHTS = 2**16
 
 
+def draw_cost(d: int, k: int) -> int:
+    """Roughly the work of one draw at one λ: its fields, its Hessians and its error integrals."""
+    return 5 * d * k + (d + k) * k**3 // 40 + 60 * min(k, 13) ** 3
+
+
 def finite_size_draws(d: int, k: int) -> int:
     """The draws behind each prediction: fewer when a draw is costly, and averages more itself."""
-    return int(np.clip(_WORK_PER_LAMBDA // (d * k * max(k, 5)), _FEWEST_DRAWS, _MOST_DRAWS))
+    return int(np.clip(_WORK_PER_LAMBDA // draw_cost(d, k), _FEWEST_DRAWS, _MOST_DRAWS))
 
 
 def finite_size_columns(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from onebit.errors import NumericalError
@@ -48,7 +49,7 @@ class State:
         self.lambdas = self.rule.lambdas(self.S, self.rho, d)
 
     @cached_property
-    def _alike(self) -> Floats:
+    def _alike(self) -> NDArray[np.bool_]:
         """Whether Ω ≥ 0. η is odd, so a negative Ω is a positive one with a field negated."""
         return self.source[COMMON] >= self.source[CONTRAST]
 
@@ -84,7 +85,7 @@ class State:
         """N − (σ²/m)AᵀA: the covariance of the part of a field that the class averages miss."""
         return self.label_noise + self.gain * self.S**2 * self.moments
 
-    @property
+    @cached_property
     def margin(self) -> Floats:
         """Eq. 9: (H₁₁ − H₁₂) / (σ√(2(K₁₁ − K₁₂)))."""
         return self._margin(self.rule.free, self.moments[CONTRAST])
@@ -107,7 +108,7 @@ class Limit:
     """The fixed point at each λ. Where `zero` is set W = 0, and the state is its limit F → 0."""
 
     state: State
-    zero: Floats
+    zero: NDArray[np.bool_]
     residual: Floats
 
     @property

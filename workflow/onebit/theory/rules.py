@@ -5,7 +5,6 @@ applies η to drawn fields for the finite-size model. The free share F is the me
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ class Rule(ABC):
     """
 
     share_name: ClassVar[str | None] = None
-    measure_share: ClassVar[Callable[[Floats], Floats]]
+    measure_share: ClassVar["staticmethod[[Floats], Floats]"]
 
     def __init__(self, free: Floats, held: Floats) -> None:
         self.free, self.held = free, held
@@ -40,6 +39,11 @@ class Rule(ABC):
     def share(self) -> Floats:
         """The predicted value of the quantity `share_name`."""
         return self.free
+
+    @staticmethod
+    def fewest_free(k: int) -> int:
+        """The free weights a class needs for the limit to describe it."""
+        return 0
 
     @abstractmethod
     def lambdas(self, S: Floats, rho: Floats, d: int) -> Floats:
@@ -123,10 +127,12 @@ class Kinked(Rule):
 
     def _closer_than(self, gap: Floats) -> tuple[Floats, Floats]:
         """Nodes 1 − s from 0 to the gap, and the curvature that each carries."""
-        end = np.sqrt(gap / (2 - gap))[:, None]
-        # Crowded towards 0, where the curvature turns on a scale of t.
-        v = end * _NODES**4
-        return 2 * v**2 / (1 + v**2), 4 * end * _NODES**3 * _WEIGHTS * self._curvature(v)
+        # Even up to v = t, where the curvature turns, and geometric beyond.
+        knee = np.clip(self.t, 1e-12, 1)[:, None]
+        span = np.arcsinh(np.sqrt(gap / (2 - gap))[:, None] / knee)
+        v = knee * np.sinh(span * _NODES**2)
+        width = 2 * span * _NODES * _WEIGHTS * np.sqrt(knee**2 + v**2)
+        return 2 * v**2 / (1 + v**2), width * self._curvature(v)
 
     def _curvature(self, v: Floats) -> Floats:
         half, square = self.t[:, None] ** 2 / 2, v**2
@@ -139,6 +145,10 @@ class SoftThreshold(Kinked):
 
     share_name = "nonzero_share"
     measure_share = staticmethod(compression.nonzero_share)
+
+    @staticmethod
+    def fewest_free(k: int) -> int:
+        return 1
 
     def _inside_and_outside(self) -> tuple[Floats, Floats]:
         return self.held, self.free
@@ -161,6 +171,11 @@ class Clip(Kinked):
     @property
     def share(self) -> Floats:
         return self.held
+
+    @staticmethod
+    def fewest_free(k: int) -> int:
+        # The free weights alone must even out the k class scores.
+        return max(20, 4 * k)
 
     def _inside_and_outside(self) -> tuple[Floats, Floats]:
         return self.free, self.held

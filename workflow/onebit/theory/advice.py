@@ -1,0 +1,216 @@
+"""Choices of λ for a mixture, made from the theory alone.
+
+The all-λ limit finds the range worth searching. It is too hopeful where few weights are free, so
+the finite-size model picks λ and states the error. Where that model would be slow, and for the
+maps, the limit does both, and is confined to λ that leave enough weights free.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from onebit.errors import InputError
+from onebit.metrics import q_k
+from onebit.theory.finite_size import draw_cost, finite_size_columns
+from onebit.theory.limit import State
+from onebit.theory.model import Floats, Mixture, is_number
+from onebit.theory.rules import Clip, Rule, Shrink, SoftThreshold, rule_for
+
+_BUDGET, _FEWEST_DRAWS, _MOST_DRAWS = 900_000, 8, 48
+# Searches run over the log-odds of the free share, which rise as λ falls and need no root.
+_LEAST_ODDS, _GREATEST_ODDS, _SCAN_POINTS = -30.0, 8.0, 115
+_ZOOM_POINTS = 7
+_MAP_POINTS = 33
+
+
+@dataclass(frozen=True)
+class BestLambda:
+    """The recommended λ and what `theory` (`finite_size` or `all_lambda`) predicts there.
+
+    `l1` has the sparsified error and the non-zero share; `linf` the one-bit error and the
+    boundary share; `l2` neither.
+    """
+
+    lambda_: float
+    error: float
+    compressed_error: float | None
+    share: float | None
+    theory: str
+
+
+class Sparsity(NamedTuple):
+    lambda_: float
+    nonzero_share: float
+    error: float
+
+
+@dataclass(frozen=True)
+class CompressionMaps:
+    """Arrays (len(c), len(d_over_n)), each at its own best λ. n, k, r and σ are held fixed.
+
+    `margin_ratio` is the one-bit margin over ridge's, which shows the cost of one bit even where
+    both errors are tiny. `sparsification` is d over the fewest non-zero weights a class that
+    keep the target error, and NaN where no λ does.
+    """
+
+    c: Floats
+    d_over_n: Floats
+    ridge_error: Floats
+    one_bit_error: Floats
+    margin_ratio: Floats
+    sparsification: Floats
+
+
+def best_lambda(
+    *, d: int, n: int, k: int, r: float, c: float, sigma: float, penalty: str
+) -> BestLambda:
+    """The λ of least error. On a plateau, such as ridge's, a λ at its near edge."""
+    mixture, rule = Mixture(d, n, k, r, c, sigma), rule_for(penalty)
+    odds, margin = _scan(mixture, rule)
+    low = max(odds[margin >= 0.999 * margin.max()][-1] - 0.5, odds[0])
+    high = odds[margin >= 0.75 * margin.max()][-1]
+    for _ in range(2):
+        odds = np.linspace(low, high, _ZOOM_POINTS)
+        curve = _curve(mixture, rule, odds)
+        # The margin decides among errors that underflow.
+        best = np.lexsort((-curve["margin"], curve["error"]))[0]
+        low, high = odds[max(best - 1, 0)], odds[min(best + 1, len(odds) - 1)]
+    point = {name: float(column[best]) for name, column in curve.items()}
+    return BestLambda(
+        lambda_=point["lambda"],
+        error=point["error"],
+        compressed_error=point.get("error_sparsified", point.get("error_one_bit")),
+        share=point[rule.share_name] if rule.share_name else None,
+        theory="finite_size" if _draws(mixture) else "all_lambda",
+    )
+
+
+def most_sparsity(
+    *, d: int, n: int, k: int, r: float, c: float, sigma: float, target_error: float
+) -> Sparsity | None:
+    """The largest `l1` λ that keeps the error within the target, or None if there is none.
+
+    To be safe, the predicted error plus two of its standard errors must be within the target.
+    """
+    mixture = Mixture(d, n, k, r, c, sigma)
+    needed = _margin_for(target_error, mixture.k)
+    if _draws(mixture):
+        odds, margin = _scan(mixture, SoftThreshold)
+        low, high, rounds = odds[np.argmax(margin >= needed / 2)], odds[margin.argmax()], 3
+    elif weights := _fewest_weights(mixture, needed):
+        low = high = _odds_of(mixture, weights)
+        rounds = 1
+    else:
+        return None
+    found = None
+    for _ in range(rounds):
+        odds = np.linspace(low, high, _ZOOM_POINTS)
+        curve = _curve(mixture, SoftThreshold, odds)
+        meets = curve["error"] + 2 * curve.get("error_stderr", 0.0) <= target_error
+        if not meets.any():
+            break
+        first = int(meets.argmax())
+        point = {name: float(column[first]) for name, column in curve.items()}
+        found = Sparsity(point["lambda"], point["nonzero_share"], point["error"])
+        low, high = odds[max(first - 1, 0)], odds[first]
+    return found
+
+
+def compression_maps(
+    *, d: int, n: int, k: int, r: float, sigma: float, target_error: float
+) -> CompressionMaps:
+    """The cost of one bit and the reachable sparsity, over c and from d/10 to 10·d features."""
+    centre = Mixture(d, n, k, r, 0.0, sigma)
+    needed = _margin_for(target_error, centre.k)
+    corruptions = np.linspace(0, 0.9 * (k - 1) / k, _MAP_POINTS)
+    sizes = np.unique(np.ceil(np.round(d * np.geomspace(0.1, 10, _MAP_POINTS), 6)))
+    cells = [
+        [_map_cell(Mixture(size, n, k, r, c, sigma), needed) for size in sizes] for c in corruptions
+    ]
+    ridge, signs, sparsification = np.moveaxis(cells, -1, 0)
+    return CompressionMaps(
+        c=corruptions,
+        d_over_n=sizes / n,
+        ridge_error=q_k(ridge, k),
+        one_bit_error=q_k(signs, k),
+        margin_ratio=np.divide(signs, ridge, out=np.full_like(ridge, np.nan), where=ridge > 0),
+        sparsification=sparsification,
+    )
+
+
+def _map_cell(mixture: Mixture, needed: float) -> tuple[float, float, float]:
+    """The best margins of ridge and of one bit, and the sparsification at the margin `needed`."""
+    weights = _fewest_weights(mixture, needed)
+    return (
+        _trusted_states(mixture, Shrink).margin.max(),
+        _trusted_states(mixture, Clip).sign_margin.max(),
+        mixture.d / weights if weights else np.nan,
+    )
+
+
+def _fewest_weights(mixture: Mixture, needed: float) -> float | None:
+    """The non-zero weights a class needs for this margin: the limit's count, plus k/2.
+
+    The allowance is empirical: the finite-size model needs about that many more.
+    """
+    state = _trusted_states(mixture, SoftThreshold)
+    counts, rising = mixture.d * state.rule.free, slice(state.margin.argmax() + 1)
+    weights = np.interp(needed, state.margin[rising], counts[rising]) + mixture.k / 2
+    return weights if np.interp(weights, counts, state.margin, right=0) >= needed else None
+
+
+def _draws(mixture: Mixture) -> int:
+    """The finite-size draws that quick advice can afford; 0 if they would be too few."""
+    draws = min(_BUDGET // draw_cost(mixture.d, mixture.k), _MOST_DRAWS)
+    return draws if draws >= _FEWEST_DRAWS else 0
+
+
+def _odds_of(mixture: Mixture, free_weights: float) -> float:
+    return float(np.log(free_weights / (min(mixture.d, mixture.n) - free_weights)))
+
+
+def _trusted_odds(mixture: Mixture, rule: type[Rule]) -> Floats:
+    """A grid of odds at which the limit holds: enough weights are free, or half that can be."""
+    fewest = min(rule.fewest_free(mixture.k), min(mixture.d, mixture.n) / 2)
+    least = _odds_of(mixture, fewest) if fewest else _LEAST_ODDS
+    return np.linspace(least, _GREATEST_ODDS, _SCAN_POINTS)
+
+
+def _trusted_states(mixture: Mixture, rule: type[Rule]) -> State:
+    return State(mixture, rule, _trusted_odds(mixture, rule), feedback=True)
+
+
+def _scan(mixture: Mixture, rule: type[Rule]) -> tuple[Floats, Floats]:
+    """The odds that may be recommended, and the limit's margin at each."""
+    every = np.linspace(_LEAST_ODDS, _GREATEST_ODDS, _SCAN_POINTS)
+    odds = every if _draws(mixture) else _trusted_odds(mixture, rule)
+    return odds, State(mixture, rule, odds, feedback=True).margin
+
+
+def _curve(mixture: Mixture, rule: type[Rule], odds: Floats) -> dict[str, Floats]:
+    """Columns like those of `predict`, from the best theory that is affordable."""
+    state = State(mixture, rule, odds, feedback=True)
+    columns = {"lambda": state.lambdas}
+    if draws := _draws(mixture):
+        return columns | finite_size_columns(mixture, rule, state.lambdas, draws)
+    columns |= {"error": q_k(state.margin, mixture.k), "margin": state.margin}
+    if rule.share_name:
+        columns[rule.share_name] = state.rule.share
+    if rule is Clip:
+        columns["error_one_bit"] = q_k(state.sign_margin, mixture.k)
+    if rule is SoftThreshold:
+        # The paper's share exceeds the true one, so sparsifying drops nothing in the limit.
+        columns["error_sparsified"] = columns["error"]
+    return columns
+
+
+def _margin_for(target_error: float, k: int) -> float:
+    """The inverse of Q_k, to four digits."""
+    if not (is_number(target_error) and 0 < target_error < (k - 1) / k):
+        raise InputError(
+            f"target_error must be above 0 and below (k−1)/k = {1 - 1 / k:.6g}, the error of "
+            f"guessing; got {target_error!r}"
+        )
+    margins = np.linspace(0, 37, 1000)
+    return float(np.interp(-np.log(target_error), -np.log(q_k(margins, k)), margins))
