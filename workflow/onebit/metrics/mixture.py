@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
 _MOST_CLASSES_TO_CONDITION = 12
-_LATTICE_POINTS, _LATTICE_GENERATOR = 127, 29
+_LATTICE_POINTS, _LATTICE_GENERATOR = 127, 12
 _SAMPLED_SCORES = 2**19
 
 
@@ -89,6 +89,10 @@ def _lattice(k: int) -> Floats:
 
 @lru_cache(maxsize=2)
 def _normal_sample(k: int) -> Floats:
-    """A fixed sample (points, k) of standard normals, in opposite pairs."""
-    half = np.random.default_rng(0).standard_normal((max(_SAMPLED_SCORES // (2 * k), 256), k))
-    return np.concatenate([half, -half])
+    """Fixed quasi-random standard normals (points, k)."""
+    from scipy.special import ndtri
+    from scipy.stats import qmc
+
+    doublings = max(round(np.log2(_SAMPLED_SCORES / k)), 12)
+    # Half a cell keeps the points off 0, whose quantile is infinite.
+    return ndtri(qmc.Sobol(k, bits=30, seed=0).random_base2(doublings) + 2.0**-31)

@@ -95,19 +95,15 @@ def most_sparsity(
     """
     mixture = Mixture(d, n, k, r, c, sigma)
     needed = _margin_for(target_error, mixture.k)
-    if _draws(mixture):
-        odds, margin = _scan(mixture, SoftThreshold)
-        low, high, rounds = odds[np.argmax(margin >= needed / 2)], odds[margin.argmax()], 3
-    elif weights := _fewest_weights(mixture, needed):
-        low = high = _odds_of(mixture, weights)
-        rounds = 1
-    else:
-        return None
+    if not _draws(mixture):
+        return _sparsity_in_the_limit(mixture, needed)
+    odds, margin = _scan(mixture, SoftThreshold)
+    low, high = odds[np.argmax(margin >= needed / 2)], odds[margin.argmax()]
     found = None
-    for _ in range(rounds):
+    for _ in range(3):
         odds = np.linspace(low, high, _ZOOM_POINTS)
         curve = _curve(mixture, SoftThreshold, odds)
-        meets = curve["error"] + 2 * curve.get("error_stderr", 0.0) <= target_error
+        meets = curve["error"] + 2 * curve["error_stderr"] <= target_error
         if not meets.any():
             break
         first = int(meets.argmax())
@@ -128,7 +124,7 @@ def compression_maps(
     cells = [
         [_map_cell(Mixture(size, n, k, r, c, sigma), needed) for size in sizes] for c in corruptions
     ]
-    ridge, signs, sparsification = np.moveaxis(cells, -1, 0)
+    ridge, signs, sparsification = np.moveaxis(np.array(cells), -1, 0)
     return CompressionMaps(
         c=corruptions,
         d_over_n=sizes / n,
@@ -149,6 +145,14 @@ def _map_cell(mixture: Mixture, needed: float) -> tuple[float, float, float]:
     )
 
 
+def _sparsity_in_the_limit(mixture: Mixture, needed: float) -> Sparsity | None:
+    weights = _fewest_weights(mixture, needed)
+    if weights is None:
+        return None
+    state = State(mixture, SoftThreshold, np.array([_odds_of(mixture, weights)]), feedback=True)
+    return Sparsity(float(state.lambdas[0]), weights / mixture.d, float(q_k(needed, mixture.k)))
+
+
 def _fewest_weights(mixture: Mixture, needed: float) -> float | None:
     """The non-zero weights a class needs for this margin: the limit's count, plus k/2.
 
@@ -156,7 +160,7 @@ def _fewest_weights(mixture: Mixture, needed: float) -> float | None:
     """
     state = _trusted_states(mixture, SoftThreshold)
     counts, rising = mixture.d * state.rule.free, slice(state.margin.argmax() + 1)
-    weights = np.interp(needed, state.margin[rising], counts[rising]) + mixture.k / 2
+    weights = float(np.interp(needed, state.margin[rising], counts[rising])) + mixture.k / 2
     return weights if np.interp(weights, counts, state.margin, right=0) >= needed else None
 
 
@@ -206,11 +210,12 @@ def _curve(mixture: Mixture, rule: type[Rule], odds: Floats) -> dict[str, Floats
 
 
 def _margin_for(target_error: float, k: int) -> float:
-    """The inverse of Q_k, to four digits."""
+    """A margin whose Q_k is at most the target, and within 0.1% of it."""
     if not (is_number(target_error) and 0 < target_error < (k - 1) / k):
         raise InputError(
             f"target_error must be above 0 and below (k−1)/k = {1 - 1 / k:.6g}, the error of "
             f"guessing; got {target_error!r}"
         )
     margins = np.linspace(0, 37, 1000)
-    return float(np.interp(-np.log(target_error), -np.log(q_k(margins, k)), margins))
+    surprise = -np.log(q_k(margins, k))
+    return float(np.interp(5e-4 - np.log(target_error), surprise, margins))
