@@ -2,9 +2,10 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from onebit.errors import OnebitError
 
@@ -25,3 +26,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         raise OnebitError(f"Could not write {path}: {error}") from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_npz(path: str | Path, arrays: Mapping[str, Any]) -> None:
+    # Imported here because the stage runner must limit the threads before NumPy loads.
+    import numpy as np
+
+    with atomic(path) as scratch:
+        np.savez_compressed(scratch, allow_pickle=False, **arrays)

@@ -9,9 +9,7 @@ from onebit.datasets.labels import Labels
 from onebit.errors import InputError
 
 
-def cut(
-    images: Mapping[str, NDArray], digits: Sequence[int], per_class: int
-) -> dict[str, NDArray]:
+def cut(images: Mapping[str, NDArray], digits: Sequence[int], per_class: int) -> dict[str, NDArray]:
     """The first `per_class` training images of each digit, and all their test images."""
     train = []
     for digit in digits:

@@ -1,0 +1,58 @@
+# The experiments of arXiv 2402.10474. config/README.md explains every key.
+# Each λ grid holds every published λ and, for l1 and linf, runs past λ_max.
+solver: path
+seed: 0
+trials: 20
+
+experiments:
+  - name: gmm_750 # Figures 1 to 3
+    data: {kind: gmm, d: 750, n: 500, k: 5, r: 0.8, c: 0.3, sigma: 1}
+    maps: true
+    lambdas:
+      l2: &l2
+        [1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000,
+         1500, 2000, 3000, 4000, 5000, 7000, 8000, 10000, 15000, 20000, 30000, 50000, 70000,
+         100000, 150000, 200000, 300000, 500000, 700000, 1000000]
+      l1:
+        [0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10, 12, 15, 20, 25, 30, 35, 40, 45,
+         50, 55, 60, 70, 85, 100, 120, 150, 200, 250, 300, 400, 500, 600, 700, 850, 1000, 1500]
+      linf: &linf
+        [10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000, 1200, 1500, 2000, 2500,
+         3000, 4000, 5000, 6000, 7000, 8000, 10000, 15000, 20000, 25000, 30000, 35000, 40000,
+         45000, 50000, 60000, 70000, 85000, 100000, 120000, 150000, 200000]
+
+  - name: gmm_1200 # Figures 4a, 6ab and 7ab
+    data: {kind: gmm, d: 1200, n: 300, k: 5, r: 0.7, c: 0.2, sigma: 1}
+    lambdas:
+      l2: *l2
+      l1: &l1
+        [0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20,
+         25, 30, 35, 40, 45, 50, 55, 60, 70, 85, 100, 120, 150, 200, 250, 300, 400, 500, 700,
+         1000]
+      linf: *linf
+
+  - name: gmm_600 # Figures 4b, 6cd and 7cd
+    data: {kind: gmm, d: 600, n: 300, k: 5, r: 0.7, c: 0.2, sigma: 1}
+    lambdas: {l2: *l2, l1: *l1, linf: *linf}
+
+  - name: gmm_1200_clean # Figure 7ab as its caption describes it
+    data: {kind: gmm, d: 1200, n: 300, k: 5, r: 0.7, c: 0, sigma: 1}
+    lambdas: {linf: *linf}
+
+  - name: mnist # Figure 5
+    data: {kind: mnist, c: 0.4}
+    lambdas:
+      l2: &mnist
+        [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 70,
+         100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 2500, 3000, 4000, 5000, 7000, 8500,
+         10000, 12000, 15000, 20000, 25000, 30000, 50000]
+      linf: *mnist
+
+  - name: mnist_noise # Appendix J: does c matter? The run at c = 0.4 is the one above.
+    data: {kind: mnist}
+    sweep: {c: [0, 0.2, 0.4, 0.6]}
+    lambdas: {l2: *mnist, linf: *mnist}
+
+  - name: mnist_gaussian # Section 3.2: universality
+    data: {kind: mnist, c: 0.4, gaussian: true}
+    lambdas: {l2: *mnist, linf: *mnist}

@@ -1,0 +1,1 @@
+"""The validated configuration. Only planning reads it; stages get plain parameters."""

@@ -1,0 +1,70 @@
+"""From Snakemake's `config` to a validated study, or to a message that names the wrong key."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from onebit.config.study import Experiment, Study, member_name
+from onebit.errors import InputError
+from onebit.locations import PAPER_CONFIG
+
+# Pydantic puts the chosen branch of a union into an error's location; users never typed it.
+_BRANCHES = {"gmm", "mnist", "table", "npz", "idx", "auto", "list", "range"}
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    steps = [
+        f"[{s}]" if isinstance(s, int) else f".{s}" for s in error["loc"] if s not in _BRANCHES
+    ]
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] != "value_error" and not isinstance(error["input"], dict | list):
+        message += f" (got {error['input']!r})"
+    return ": ".join(filter(None, ["".join(steps).removeprefix("."), message]))
+
+
+@contextmanager
+def _explained(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as invalid:
+        problems = "".join(f"\n  {_problem(error)}" for error in invalid.errors())
+        raise InputError(f"{subject} is not valid (see config/README.md):{problems}") from None
+
+
+def _read(path: str | Path) -> dict[str, Any]:
+    return yaml.safe_load(Path(path).read_bytes()) or {}
+
+
+def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:
+    """`config` is the merge of `files` and the command line. No experiments means the paper's."""
+    settings = dict(config)
+    if "experiments" not in config:
+        settings = _read(PAPER_CONFIG) | settings
+    if files:
+        settings.setdefault("study", Path(files[-1]).stem)
+    sources = {Path(file).parent: _read(file) for file in files}
+
+    def folder_of(key: str) -> Path:
+        """Where the key's relative paths start: beside the file that gave its value."""
+        givers = [folder for folder, given in sources.items() if given.get(key) == config.get(key)]
+        return PAPER_CONFIG.parent if key not in config else givers[-1] if givers else Path()
+
+    folders = {key: folder_of(key) for key in ("experiments", "mnist_folder")}
+    with _explained("The config"):
+        return Study.model_validate(settings, context=folders)
+
+
+def members(experiment: Experiment) -> Iterator[Experiment]:
+    """The experiment itself, or one for each combination of its sweep."""
+    base = experiment.model_dump(by_alias=True, exclude={"sweep"})
+    for combination in experiment.combinations():
+        name = member_name(experiment.name, combination)
+        with _explained(f"The sweep of {experiment.name!r} at {combination}"):
+            member = Experiment.model_validate(
+                base | {"name": name, "data": base["data"] | combination}
+            )
+        yield member

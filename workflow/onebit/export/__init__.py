@@ -1,0 +1,1 @@
+"""From certified weights to classifiers that can be shipped."""

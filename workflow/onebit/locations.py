@@ -1,0 +1,20 @@
+"""Where the workflow's own files are: inside an installed package, or around a checkout's."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+
+SNAKEFILE = ROOT / "Snakefile"
+PAPER_CONFIG = ROOT / "config" / "config.yaml"
+MNIST_SUBSET = ROOT / "data" / "mnist_subset.npz"
+PUBLISHED_POINTS = ROOT / "data" / "published.csv"
+ENVIRONMENT = ROOT / "envs" / "onebit.yaml"
+REPORT_TEXT = ROOT / "workflow" / "report"
+
+# Relative to the folder that the workflow runs in.
+RESULTS = Path("results")
+CACHE = RESULTS / "cache"
+DOWNLOADS = Path("resources") / "mnist"
+STATE = Path(".snakemake") / "onebit"
+MANIFEST = "tables/files.csv"

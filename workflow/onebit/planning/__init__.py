@@ -1,0 +1,1 @@
+"""Turns a validated study into the jobs that the Snakemake rules run."""

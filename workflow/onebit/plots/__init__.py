@@ -1,0 +1,1 @@
+"""Figures: data frames in, Matplotlib figures out."""

@@ -1,0 +1,1 @@
+"""Users' data files. A reader gives the file's numbers, or says what is wrong and where."""

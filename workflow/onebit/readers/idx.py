@@ -1,0 +1,44 @@
+"""MNIST's file format: a type, a shape, then big-endian values."""
+
+import gzip
+import math
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onebit.errors import InputError
+from onebit.readers.limits import check_shape
+from onebit.readers.rows import Rows, from_arrays
+
+IDX_FILES = {
+    "train": ("train-images-idx3-ubyte", "train-labels-idx1-ubyte"),
+    "test": ("t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"),
+}
+_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: "i2", 0x0C: "i4", 0x0D: "f4", 0x0E: "f8"}
+
+
+def find(folder: Path, name: str) -> Path | None:
+    return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
+
+
+def read_array(path: Path) -> NDArray:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            zeros, code, rank = struct.unpack(">HBB", file.read(4))
+            if zeros or code not in _TYPES or not rank:
+                raise ValueError("it does not start as one")
+            shape = struct.unpack(f">{rank}I", file.read(4 * rank))
+            check_shape(path, shape[0], math.prod(shape[1:]))
+            values = np.frombuffer(file.read(), dtype=f">{_TYPES[code]}")
+        return values.reshape(shape).astype(_TYPES[code], copy=False)
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
+        raise InputError(f"{path} is not a whole idx file: {error}.") from error
+
+
+def read_idx(images: Path, labels: Path | None = None) -> Rows:
+    return from_arrays(images, read_array(images), read_array(labels) if labels else None)

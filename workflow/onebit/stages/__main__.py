@@ -1,0 +1,64 @@
+"""Runs one job: `python -m onebit.stages JOB.json`. The first line of a job's log is its JSON."""
+
+import json
+import logging
+import os
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from onebit.atomic import atomic
+from onebit.errors import FAILURE, OnebitError
+from onebit.tracking import code_digest, file_digest
+
+
+def _check_unchanged(job: dict[str, Any], module: str) -> None:
+    """A result made from other code or data than its key says would stay stale for good."""
+    changed = [path for path, digest in job["files"].items() if file_digest(path) != digest]
+    if "code" in job and code_digest(module) != job["code"]:
+        changed.append(f"the code of {module}")
+    if changed:
+        raise OnebitError(f"{changed[0]} changed after this run was planned. Start it again.")
+
+
+def run(job: dict[str, Any]) -> None:
+    module = f"onebit.stages.{job['stage']}"
+    _check_unchanged(job, module)
+    receipt = job.get("receipt")
+    if receipt:
+        Path(receipt["path"]).unlink(missing_ok=True)
+    import_module(module).run(*job["outputs"], **job["arguments"])
+    if receipt:
+        with atomic(receipt["path"]) as scratch:
+            scratch.write_text(receipt["key"])
+
+
+def main() -> None:
+    started = time.perf_counter()
+    text = Path(sys.argv[1]).read_text().strip()
+    print(text, flush=True)
+    # Threaded BLAS rounds differently with each thread count. A job's threads go to its classes.
+    os.environ["ONEBIT_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
+    for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s")
+    logging.getLogger("onebit").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    job = json.loads(text)
+    try:
+        run(job)
+    except OnebitError as error:
+        message = f"{FAILURE}{job['outputs'][0]}:\n{error}"
+        print(message)
+        sys.exit(message)
+    except Exception:
+        logging.exception("Failed")
+        raise
+    print(f"Finished in {time.perf_counter() - started:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
