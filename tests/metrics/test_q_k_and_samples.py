@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.stats import norm
+
+from onebit.errors import InputError
+from onebit.metrics import q_k, sample_error
+
+
+def test_two_classes_give_the_normal_tail():
+    a = np.linspace(-8, 36, 89)
+    np.testing.assert_allclose(q_k(a, 2), norm.sf(a), rtol=1e-11)
+
+
+@pytest.mark.parametrize("k", [3, 5, 100, 10_000])
+def test_q_k_matches_its_integral_and_its_tail(k):
+    for a in (-2, 1e-9, 0.7, 3):
+        correct = quad(lambda z, a=a: norm.pdf(z) * norm.cdf(z + 2**0.5 * a) ** (k - 1), -12, 12)
+        assert q_k(a, k) == pytest.approx(1 - correct[0], rel=1e-7)
+    assert q_k(20, k) == pytest.approx((k - 1) * norm.sf(20), rel=1e-9, abs=0)
+    assert q_k(0, k) == (k - 1) / k
+    assert q_k([[-np.inf, np.inf]], k) == pytest.approx(np.array([[1, 0]]), abs=1e-14)
+
+
+def test_tied_scores_share_the_credit():
+    scores = [[2, 1, 0], [2, 1, 0], [1, 1, 0], [1, 1, 0], [0, 0, 0]]
+    assert sample_error(scores, [0, 1, 1, 2, 2]) == pytest.approx((0 + 1 + 1 / 2 + 1 + 2 / 3) / 5)
+
+
+@pytest.mark.parametrize(
+    ("scores", "labels", "cause"),
+    [
+        ([[1, 2]], [2], "0 to 1"),
+        ([[1, 2]], [-1], "0 to 1"),
+        ([[1, 2]], [0.5], "integers"),
+        ([[1, 2]], [0, 1], "labels"),
+        (np.empty((0, 2)), [], "n ≥ 1"),
+        ([[1, np.nan]], [0], "NaN"),
+    ],
+)
+def test_a_bad_sample_is_named(scores, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        sample_error(scores, labels)
+
+
+def test_neither_loads_numba():
+    code = (
+        "import sys; from onebit.metrics import q_k, sample_error;"
+        "q_k(1, 5); sample_error([[1, 0]], [0]); assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,113 @@
+"""The theories and the advice against real training sets: benchmarks/theory.py in small."""
+
+import numpy as np
+import pytest
+
+from onebit.compression import nonzero_share, one_bit, sparsify
+from onebit.datasets.mixture import draw_mixture
+from onebit.errors import InputError
+from onebit.metrics import gmm_errors
+from onebit.solvers import solve_path
+from onebit.theory import advice, predict_columns
+
+WIDE = {"d": 400, "n": 300, "k": 4, "r": 0.7, "c": 0.2, "sigma": 1.0}
+TALL = {"d": 300, "n": 450, "k": 3, "r": -0.3, "c": 0.2, "sigma": 4.0}
+GRIDS = {
+    "l2": np.geomspace(1, 1e6, 7),
+    "l1": np.geomspace(0.5, 1000, 9),
+    "linf": np.geomspace(50, 1e5, 9),
+}
+
+
+def simulate(mixture, penalty, lambdas, trials=12):
+    """The mean and the standard error of each quantity."""
+    paper = predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
+    rows = []
+    for trial in range(trials):
+        data = draw_mixture(**mixture, seed=0, trial=trial)
+        W = solve_path(data.X, np.eye(mixture["k"])[data.labels], penalty, lambdas).weights
+        forms = W, sparsify(W, paper.get("nonzero_share", np.ones(len(W)))), one_bit(W)
+        rows.append([*gmm_errors(forms, data.means, mixture["sigma"]), nonzero_share(W)])
+    names = "error", "error_sparsified", "error_one_bit", "nonzero_share"
+    stderr = np.std(rows, axis=0, ddof=1) / np.sqrt(trials)
+    return dict(zip(names, zip(np.mean(rows, axis=0), stderr, strict=True), strict=True))
+
+
+@pytest.mark.parametrize("mixture", [WIDE, TALL], ids=["wide", "tall"])
+@pytest.mark.parametrize("penalty", GRIDS)
+def test_theories_and_best_lambda(mixture, penalty):
+    best = advice.best_lambda(**mixture, penalty=penalty)
+    lambdas = np.append(GRIDS[penalty], best.lambda_)
+    simulated = simulate(mixture, penalty, lambdas)
+    limit, finite = (
+        predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
+        for theory in ("all_lambda", "finite_size")
+    )
+    for name in [name for name in simulated if name in finite and "error" in name]:
+        mean, stderr = simulated[name]
+        allowed = 0.02 + 4 * np.hypot(stderr, finite[f"{name}_stderr"])
+        assert np.all(np.abs(finite[name] - mean) <= allowed)
+
+    error, stderr = simulated["error"]
+    free = limit.get("nonzero_share", 1 - limit.get("boundary_share", 0 * lambdas))
+    trusted = mixture["d"] * free >= 20
+    assert trusted.sum() >= 5
+    assert np.all((np.abs(limit["error"] - error) <= 0.015 + 2 * stderr)[trusted])
+
+    assert error[-1] <= np.min(error + 2 * stderr)
+    assert best.error / 3 < error[-1] < best.error * 3
+    assert (best.share is None) == (best.compressed_error is None) == (penalty == "l2")
+
+
+@pytest.mark.parametrize("affordable", [True, False])
+@pytest.mark.parametrize(("mixture", "target"), [(WIDE, 0.01), (WIDE, 0.2), (TALL, 0.1)])
+def test_most_sparsity_keeps_its_target_and_is_nearly_the_most(
+    monkeypatch, affordable, mixture, target
+):
+    if not affordable:
+        monkeypatch.setattr(advice, "_BUDGET", 0)
+    lam, share, predicted = advice.most_sparsity(**mixture, target_error=target)
+    simulated = simulate(mixture, "l1", [lam, (1.4 if affordable else 2) * lam], trials=40)
+    error, stderr = simulated["error"]
+    assert predicted <= target
+    assert error[0] <= target + 2 * stderr[0]
+    assert error[1] > target
+    assert share == pytest.approx(simulated["nonzero_share"][0][0], rel=0.2)
+
+
+@pytest.mark.parametrize("mixture", [WIDE, WIDE | {"d": 10**6}, WIDE | {"r": 1}])
+def test_an_unreachable_error_gives_none(mixture):
+    assert advice.most_sparsity(**mixture | {"c": 0.7}, target_error=1e-9) is None
+
+
+@pytest.mark.parametrize("target", [0, 0.75, np.nan, "1%"])
+def test_a_bad_target_is_named(target):
+    with pytest.raises(InputError, match="target_error"):
+        advice.most_sparsity(**WIDE, target_error=target)
+
+
+@pytest.mark.parametrize("penalty", GRIDS)
+def test_advice_from_the_limit_alone_is_nearly_as_good(monkeypatch, penalty):
+    careful = advice.best_lambda(**TALL, penalty=penalty)
+    monkeypatch.setattr(advice, "_BUDGET", 0)
+    quick = advice.best_lambda(**TALL, penalty=penalty)
+    assert (careful.theory, quick.theory) == ("finite_size", "all_lambda")
+    lambdas = [careful.lambda_, quick.lambda_]
+    error = predict_columns(**TALL, penalty=penalty, lambdas=lambdas, theory="finite_size")["error"]
+    assert error[1] < 1.5 * error[0]
+
+
+def test_maps_are_monotone_and_agree_with_the_advice():
+    fixed = {name: value for name, value in WIDE.items() if name != "c"}
+    maps = advice.compression_maps(**fixed, target_error=0.01)
+    assert maps.sparsification.shape == maps.ridge_error.shape == (len(maps.c), len(maps.d_over_n))
+    assert np.all((maps.margin_ratio > 0.3) & (maps.margin_ratio < 1))
+    assert np.all(maps.ridge_error <= maps.one_bit_error)
+    reach = np.nan_to_num(maps.sparsification)
+    assert reach[0, -1] > 100 and reach[-1, 0] == 0
+    for better in (reach, -maps.ridge_error, -maps.one_bit_error):
+        assert np.all(np.diff(better, axis=0) <= 0) and np.all(np.diff(better, axis=1) >= 0)
+    row, column = 8, len(maps.d_over_n) // 2
+    assert maps.d_over_n[column] == WIDE["d"] / WIDE["n"]
+    sparse = advice.most_sparsity(**fixed, c=maps.c[row], target_error=0.01)
+    assert reach[row, column] == pytest.approx(1 / sparse.nonzero_share, rel=0.2)
