@@ -45,9 +45,7 @@ class Work(NamedTuple):
 def allocate(d: int) -> Work:
     width = d | 8  # rows a power of two apart would evict each other from the cache
     R, panel = np.empty((2, d, width))
-    return Work(
-        R, panel, np.zeros((2, d)), *np.zeros((2, d), dtype=np.int64), *np.zeros((7, d))
-    )
+    return Work(R, panel, np.zeros((2, d)), *np.zeros((2, d), dtype=np.int64), *np.zeros((7, d)))
 
 
 @kernel

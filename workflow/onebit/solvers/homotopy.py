@@ -1,31 +1,125 @@
-"""Run the `l1` and `linf` homotopies over all classes."""
+"""Run the `l1` and `linf` homotopies: on the whole Gram matrix, or on a few columns at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from onebit.solvers import l1_path, linf_path
-from onebit.solvers.basis import Floats, allocate
+from onebit.solvers.basis import EPS, Floats, allocate
+
+_LONGEST_STRIDE = 0.7  # of μ between working sets: beyond it the old c says little of the new
+_MAX_ROUNDS = 200
 
 
-@dataclass(frozen=True)
-class Homotopy:
+class Homotopy(ABC):
+    """Here μ = λ/2, b = Xᵀy and c = Xᵀ(y − Xw)."""
+
     follow: Callable[..., None]
-    order: float
+    dual_order: float  # μ_max is this norm of b
+    spare: float  # held columns in a working set, as a multiple of n
+
+    @abstractmethod
+    def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
+        """Which columns are free; the sign of each held weight; and the slack in each c."""
+
+    def solve(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+        n, d = X.shape
+        method = self.by_gram if d <= max(4 * n, 400) else self.by_working_sets
+        return method(X, Y, lambdas, threads)
 
     def by_gram(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         d, k = X.shape[1], Y.shape[1]
-        G, B = X.T @ X, Y.T @ X
-        W = np.zeros((k, len(lambdas), d))
-        work = allocate(d)
-        for c in range(k):
-            start = np.linalg.norm(B[c], self.order)
-            self.follow(G, B[c], np.linalg.norm(Y[:, c]), start, lambdas / 2, np.zeros(d), W[c], work)
+        G, B, mus = X.T @ X, Y.T @ X, lambdas / 2
+        starts, sizes = np.linalg.norm(B, self.dual_order, axis=1), np.linalg.norm(Y, axis=0)
+        W, w = np.empty((k, len(mus), d)), np.zeros((k, d))
+
+        def run(labels: range) -> None:
+            work = allocate(d)
+            for i in labels:
+                self.follow(G, B[i], sizes[i], starts[i], mus, w[i], W[i], work)
+
+        _share_out(run, k, threads)
         return W.transpose(1, 2, 0)
 
-    by_working_sets = by_gram
+    def by_working_sets(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+        """Needs no d × d matrix, and corrects round-off in the Gram matrix against X itself."""
+        norms = np.sqrt(np.einsum("nd,nd->d", X, X))
+        W = np.zeros((Y.shape[1], len(lambdas), X.shape[1]))
+
+        def run(labels: range) -> None:
+            for i in labels:
+                y, w = Y[:, i].copy(), np.zeros(X.shape[1])
+                c = y @ X
+                now = float(np.linalg.norm(c, self.dual_order))
+                for point, mu in enumerate(lambdas / 2):
+                    while mu < now:
+                        # Far down the path nothing changes any more, so the strides may grow.
+                        near = now > 1e-6 * np.linalg.norm(y) * norms.max()
+                        goal = max(mu, now * (_LONGEST_STRIDE if near else 1e-3))
+                        w, c = self._descend(X, y, norms, w, c, now, goal)
+                        now = goal
+                    W[i, point] = w
+
+        _share_out(run, Y.shape[1], threads)
+        return W.transpose(1, 2, 0)
+
+    def _descend(
+        self, X: Floats, y: Floats, norms: Floats, w: Floats, c: Floats, now: float, mu: float
+    ) -> tuple[Floats, Floats]:
+        """Solve on the free columns and those with least slack, until no other objects."""
+        size, blank = float(np.linalg.norm(y)), norms == 0
+        for repeat in range(_MAX_ROUNDS):
+            free, sign, slack = self.status(w, c, mu)
+            free[blank], sign[blank], slack[blank] = False, 0.0, np.inf
+            noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
+            if repeat and np.all(slack >= -np.maximum(noise * norms, 1e-10 * mu / len(w))):
+                break
+            count = min(free.sum() + int(self.spare * len(y)) + 50, len(w) - blank.sum())
+            urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))
+            chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
+
+            # The weights left out stay as they are held, and so act as one column.
+            sign[chosen] = 0.0
+            A = np.column_stack([X[:, chosen], X @ sign if sign.any() else np.zeros(len(y))])
+            v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)
+            G, solved = A.T @ A, np.empty((1, count))
+            b = np.append(c[chosen], sign @ c) + G @ v
+            self.follow(G, b, size, now, np.array([mu]), v, solved, allocate(count + 1))
+            w = sign * v[-1] + 0.0
+            w[chosen] = solved[0]
+            c, now = (y - A @ v) @ X, mu
+        return w, c
 
 
-L1 = Homotopy(l1_path.follow, np.inf)
-LINF = Homotopy(linf_path.follow, 1)
+class L1(Homotopy):
+    follow = staticmethod(l1_path.follow)
+    dual_order = np.inf
+    spare = 0.5
+
+    def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
+        free, slack = w != 0, mu - np.abs(c)
+        slack[free] = -np.abs(c[free] - mu * np.sign(w[free]))
+        return free, np.zeros(len(w)), slack
+
+
+class Linf(Homotopy):
+    follow = staticmethod(linf_path.follow)
+    dual_order = 1
+    spare = 2
+
+    def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
+        t = np.abs(w).max()
+        free, sign = np.abs(w) < t, np.where((w if t > 0 else c) < 0, -1.0, 1.0)
+        return free, sign, np.where(free, -np.abs(c), sign * c)
+
+
+def _share_out(run: Callable[[range], None], k: int, threads: int) -> None:
+    """Deal the classes out to threads. No class sees another, so the deal changes no bit."""
+    threads = min(threads, k)
+    if threads == 1:
+        run(range(k))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, [range(first, k, threads) for first in range(threads)]))

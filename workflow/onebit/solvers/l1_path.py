@@ -57,7 +57,7 @@ def follow(
                 break
             m = _walk(G, start, mu, w, m, work)
             start = mu
-        for j in range(d):
+        for j in range(W.shape[1]):
             W[point, j] = w[j]
 
 

@@ -69,7 +69,7 @@ def follow(
                 error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]
                 optimal &= error <= tolerance[j] or j >= movable
                 allowed += abs(sign[j]) * tolerance[j]
-            if excess <= 0 if t == 0 else optimal and abs(excess) <= allowed:
+            if optimal and (abs(excess) if t > 0 else excess) <= allowed:
                 break
             m, t = _walk(G, start, mu, w, t, m, movable, work)
             start = mu
@@ -103,7 +103,7 @@ def _walk(
             mass += G[j, j]
             typical += abs(c[j]) if j < movable else 0.0
     typical = max(typical, TIE_BREAK * mu) / held
-    near = np.inf if mu < 0.6 * start else typical * max(4 * (1 - mu / start), 0.2)
+    near = np.inf if mu < 0.6 * start or movable < d else typical * max(4 * (1 - mu / start), 0.2)
     for j in range(movable):
         if sign[j] != 0 and sign[j] * c[j] < near:
             nudged[j] = max(sign[j] * c[j], TIE_BREAK * typical * uneven(j))

@@ -23,6 +23,9 @@ class Penalty(ABC):
     has_path: bool = False
     has_theory: bool = False
     compression: Literal["sparse", "one_bit"] | None = None
+    # Two optional facts that let CVXPY be given a better program.
+    degree: int | None = None  # p such that f(aw) = aᵖ f(w) for a > 0
+    dual_is_box: bool = False  # the dual constraint is |Xᵀθ| ≤ λ/2, entry by entry
 
     @abstractmethod
     def value(self, W: Floats) -> Floats:
@@ -55,6 +58,7 @@ class Penalty(ABC):
 
 class Ridge(Penalty):
     name = "l2"
+    degree = 2
     has_path = has_theory = True
 
     def value(self, W: Floats) -> Floats:
@@ -78,11 +82,21 @@ class Ridge(Penalty):
 class Norm(Penalty):
     """A norm: λ_max is twice the dual norm of Xᵀy, and f* is zero on the dual ball."""
 
+    degree = 1
+    dual_order: float
+
+    @abstractmethod
+    def dual_norm(self, XtE: Floats) -> Floats:
+        """The certificate's own dual norm, so that an error in `lambda_max` could not hide."""
+
+    def lambda_max(self, XtY: Floats) -> Floats:
+        return np.asarray(2 * np.linalg.norm(XtY, self.dual_order, axis=-2))
+
     def dual(self, XtE: Floats, lam: Floats) -> tuple[Floats, float]:
-        return lam / np.maximum(lam, self.lambda_max(XtE)), 0.0
+        return lam / np.maximum(lam, 2 * self.dual_norm(XtE)), 0.0
 
     def roundoff(self, noise: Floats, lam: Floats, objective: Floats) -> Floats:
-        return self.lambda_max(noise) / lam
+        return 2 * self.dual_norm(noise) / lam
 
 
 class Lasso(Norm):
@@ -90,40 +104,53 @@ class Lasso(Norm):
     decades = 3
     has_path = has_theory = True
     compression = "sparse"
+    dual_is_box = True
+    dual_order = np.inf
 
     def value(self, W: Floats) -> Floats:
         return np.asarray(np.abs(W).sum(axis=-2))
 
-    def lambda_max(self, XtY: Floats) -> Floats:
-        return np.asarray(2 * np.abs(XtY).max(axis=-2))
+    def dual_norm(self, XtE: Floats) -> Floats:
+        return np.asarray(np.abs(XtE).max(axis=-2))
 
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.norm1(w)
 
+    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.cleanup import clean_l1
+
+        return clean_l1(X, y, w, lam / 2)
+
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.homotopy import L1
 
-        return L1.by_gram, L1.by_working_sets
+        return L1().solve, L1().by_working_sets
 
 
 class MaxNorm(Norm):
     name = "linf"
     has_path = has_theory = True
     compression = "one_bit"
+    dual_order = 1
 
     def value(self, W: Floats) -> Floats:
         return np.asarray(np.abs(W).max(axis=-2))
 
-    def lambda_max(self, XtY: Floats) -> Floats:
-        return np.asarray(2 * np.abs(XtY).sum(axis=-2))
+    def dual_norm(self, XtE: Floats) -> Floats:
+        return np.asarray(np.abs(XtE).sum(axis=-2))
 
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.norm_inf(w)
 
-    def path_methods(self) -> Sequence[Method]:
-        from onebit.solvers.homotopy import LINF
+    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.cleanup import clean_linf
 
-        return LINF.by_gram, LINF.by_working_sets
+        return clean_linf(X, y, w, lam / 2)
+
+    def path_methods(self) -> Sequence[Method]:
+        from onebit.solvers.homotopy import Linf
+
+        return Linf().solve, Linf().by_working_sets
 
 
 PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}

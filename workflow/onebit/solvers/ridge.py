@@ -3,26 +3,57 @@
 import numpy as np
 
 from onebit.solvers.penalties import Floats
+from onebit.solvers.reduction import reduce_rows
+
+_EPS = np.finfo(np.float64).eps
 
 
 def by_gram(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
     """One eigendecomposition of the smaller Gram matrix serves every λ and class."""
     (n, d), k = X.shape, Y.shape[1]
-    wide = d > n
-    gram = X @ X.T if wide else X.T @ X
+    gram = X @ X.T if d > n else X.T @ X
     spectrum, V = np.linalg.eigh(gram)
-    rotated = (Y.T if wide else Y.T @ X) @ V
-    shrunk = rotated / (np.maximum(spectrum, 0) + lambdas[:, None, None])
-    W = shrunk.reshape(-1, len(V)) @ V.T
-    if wide:
-        W = W @ X
-    else:
-        W[:, gram.diagonal() == 0] = 0
+    shifted = np.maximum(spectrum, 0) + lambdas[:, None, None]
+    if d <= n:
+        W = _times((Y.T @ X) @ V / shifted, V.T)
+        W[..., gram.diagonal() == 0] = 0
+        return W.transpose(0, 2, 1)
+
+    dual = _times(Y.T @ V / shifted, V.T)
+    W = _times(dual, X)
+    # Going from the dual to w magnifies round-off at small λ; one refinement undoes that.
+    largest, smallest = shifted[:, 0, -1], shifted[:, 0, 0]
+    rough = _EPS * largest * np.sqrt(largest / smallest) > 1e-5 * lambdas
+    if rough.any():
+        residual = Y.T - _times(W[rough], X.T) - lambdas[rough, None, None] * dual[rough]
+        W[rough] += _times(_times(_times(residual, V) / shifted[rough], V.T), X)
     return W.reshape(-1, k, d).transpose(0, 2, 1)
 
 
 def by_qr(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
-    """Slower, but accurate where the Gram matrix loses the small columns to the large."""
-    U, singular, Vt = np.linalg.svd(X, full_matrices=False)
-    shrink = singular / (singular**2 + lambdas[:, None])
-    return Vt.T @ (shrink[:, :, None] * (U.T @ Y))
+    """One QR factor per λ: slower, but no small column is lost beside the large ones."""
+    from scipy.linalg import cho_solve, qr
+
+    n, d = X.shape
+    if d > n:
+        # w lies in the row space of X. Sorted and pivoted, its basis is accurate in every entry.
+        order = np.argsort(-np.einsum("nd,nd->d", X, X), kind="stable")
+        basis = np.empty((d, n))
+        basis[order], R, _ = qr(X.T[order], mode="economic", pivoting=True)
+        R = R.T
+    else:
+        basis, R = np.eye(d), reduce_rows(X, Y)[0]
+
+    W = np.zeros((len(lambdas), d, Y.shape[1]))
+    for lam, w in zip(lambdas, W, strict=True):
+        factor = np.linalg.qr(np.vstack([R, np.sqrt(lam) * np.eye(len(R))]), mode="r")
+        for _ in range(4):
+            descent = basis.T @ (X.T @ (Y - X @ w) - lam * w)
+            w += basis @ cho_solve((factor, False), descent, check_finite=False)
+    W[:, ~X.any(axis=0)] = 0
+    return W
+
+
+def _times(stack: Floats, matrix: Floats) -> Floats:
+    """stack @ matrix as one large product, which is faster than one for each λ."""
+    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)

@@ -105,12 +105,10 @@ def _first_certified(
                 "Raise the smallest λ, or centre and scale the columns of X."
             )
         method = fallbacks.pop(0)
-        for label in np.flatnonzero(failed.any(axis=0)):
-            at, y = np.flatnonzero(failed[:, label]), Y[:, [label]]
-            w = method(X, y, lambdas[at], threads)
-            new_objective, new_gap = certify(X, y, w, penalty, lambdas[at])
-            better = np.abs(new_gap[:, 0]) < np.nan_to_num(np.abs(gap[at, label]), nan=np.inf)
-            W[at[better], :, label] = w[better, :, 0]
-            objective[at[better], label] = new_objective[better, 0]
-            gap[at[better], label] = new_gap[better, 0]
+        for labels in np.unique(failed[failed.any(axis=1)], axis=0):
+            at = (failed == labels).all(axis=1)
+            again = method(X, Y[:, labels], lambdas[at], threads)
+            cells = np.ix_(at, labels)
+            W[cells[0], :, cells[1]] = again.transpose(0, 2, 1)
+            objective[cells], gap[cells] = certify(X, Y[:, labels], again, penalty, lambdas[at])
     return Solution(W, gap, objective)

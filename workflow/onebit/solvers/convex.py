@@ -1,0 +1,126 @@
+"""The paper's method: one convex program for each λ and class, through CVXPY."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from onebit.solvers.penalties import Floats, Method, Penalty
+from onebit.solvers.reduction import reduce_rows
+
+# (penalty, X, y, λ) -> w, or None if the back end gave up
+Program = Callable[[Penalty, Floats, Floats, float], Floats | None]
+
+_CLARABEL = {"solver": cp.CLARABEL, "max_threads": 1}
+_CLARABEL_FAST = _CLARABEL | {
+    "direct_solve_method": "faer",
+    "iterative_refinement_enable": False,
+    "equilibrate_enable": False,
+}
+_CLARABEL_TIGHT = _CLARABEL | dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
+_PIQP = {"solver": cp.PIQP}
+_PIQP_TIGHT = _PIQP | dict.fromkeys(
+    ["eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel"], 1e-13
+)
+
+
+def methods(penalty: Penalty) -> list[Method]:
+    """The fastest program first, then the paper's own at tight tolerances on two back ends."""
+    programs: list[Program] = [
+        _fastest,
+        partial(_primal, options=_CLARABEL_TIGHT),
+        partial(_primal, options=_PIQP_TIGHT),
+        partial(_primal, options=_CLARABEL_TIGHT, unit_columns=True),
+    ]
+    return [partial(_solve_each, program, penalty) for program in programs]
+
+
+def _solve_each(
+    program: Program, penalty: Penalty, X: Floats, Y: Floats, lambdas: Floats, threads: int
+) -> Floats:
+    """One at a time, since CVXPY is not thread-safe. Failures are NaN, which nothing certifies."""
+    W = np.zeros((len(lambdas), X.shape[1], Y.shape[1]))
+    # The factor allows for round-off in a λ_max that the caller worked out.
+    needed = lambdas[:, None] < penalty.lambda_max(X.T @ Y) * (1 - 1e-13)
+    needed &= Y.any(axis=0) & X.any()
+    used = X.any(axis=0)
+    R, targets = reduce_rows(X, Y)
+    R = R[:, used]
+    for at, label in np.argwhere(needed):
+        y, lam = targets[:, label], lambdas[at]
+        w = program(penalty, R, y, lam) if y.any() else np.zeros(R.shape[1])
+        W[at, used, label] = np.nan if w is None else penalty.clean(R, y, w, lam)
+    return W
+
+
+def _fastest(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+    n, d = X.shape
+    if penalty.dual_is_box:
+        return _dual(X, y, lam)
+    return _gram(penalty, X, y, lam) if d < 2 * n else _primal(penalty, X, y, lam, _PIQP)
+
+
+def _primal(
+    penalty: Penalty,
+    X: Floats,
+    y: Floats,
+    lam: float,
+    options: dict[str, Any],
+    unit_columns: bool = False,
+) -> Floats | None:
+    """‖Xw − y‖² + λ f(w)."""
+    size = np.linalg.norm(y)
+    unit = size / (np.linalg.norm(X, axis=0) if unit_columns else _column_norm(X))
+    v = cp.Variable(X.shape[1])
+    loss = cp.sum_squares((X * (unit / size)) @ v - y / size)
+    solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / size**2), [], options)
+    return unit * v.value if solved else None
+
+
+def _gram(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+    """wᵀXᵀXw − 2yᵀXw + λ f(w): one dense block, which a supernodal solver factors quickly."""
+    size = np.linalg.norm(y)
+    unit = size / _column_norm(X)
+    A, v = X * (unit / size), cp.Variable(X.shape[1])
+    loss = cp.quad_form(v, cp.psd_wrap(A.T @ A)) - 2 * (y / size @ A) @ v
+    solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / size**2), [], _CLARABEL_FAST)
+    return unit * v.value if solved else None
+
+
+def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:
+    """Project y onto |Xᵀθ| ≤ λ/2, which has only n unknowns. The multipliers are w."""
+    size, norm = np.linalg.norm(y), _column_norm(X)
+    theta, limit = cp.Variable(len(y)), lam / (2 * size * norm)
+    upper, lower = (X.T / norm) @ theta <= limit, (X.T / -norm) @ theta <= limit
+    distance = cp.sum_squares(theta) / 2 - (y / size) @ theta
+    solved = _minimise(distance, [upper, lower], _PIQP | {"backend": "dense"})
+    return size / norm * (upper.dual_value - lower.dual_value) if solved else None
+
+
+def _column_norm(X: Floats) -> float:
+    """Back ends have absolute tolerances, so programs are posed with y and the columns near 1."""
+    return float(np.linalg.norm(X) / np.sqrt(X.shape[1]))
+
+
+def _scaled_penalty(penalty: Penalty, v: Any, unit: Any, weight: float) -> Any:
+    """weight · f(unit · v), with the scale outside f where f's degree allows."""
+    if penalty.degree is None:
+        return weight * penalty.expression(cp, cp.multiply(unit, v))
+    typical = np.exp(np.mean(np.log(unit)))
+    inner = cp.multiply(unit / typical, v) if np.ndim(unit) else v
+    return weight * typical**penalty.degree * penalty.expression(cp, inner)
+
+
+def _minimise(objective: Any, constraints: list[Any], options: dict[str, Any]) -> bool:
+    problem = cp.Problem(cp.Minimize(objective), constraints)
+    with warnings.catch_warnings():
+        # The certificate judges accuracy, and far more strictly.
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        try:
+            problem.solve(**options)
+        except cp.SolverError:
+            return False
+    return problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
