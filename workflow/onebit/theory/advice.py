@@ -150,7 +150,9 @@ def _sparsity_in_the_limit(mixture: Mixture, needed: float) -> Sparsity | None:
     if weights is None:
         return None
     state = State(mixture, SoftThreshold, np.array([_odds_of(mixture, weights)]), feedback=True)
-    return Sparsity(float(state.lambdas[0]), weights / mixture.d, float(q_k(needed, mixture.k)))
+    # At a given λ, real solutions have about two more non-zero weights than the limit says.
+    share = min(weights + 2, mixture.d, mixture.n) / mixture.d
+    return Sparsity(float(state.lambdas[0]), share, float(q_k(needed, mixture.k)))
 
 
 def _fewest_weights(mixture: Mixture, needed: float) -> float | None:
