@@ -8,6 +8,7 @@ import numpy as np
 
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, Floats, allocate
+from onebit.solvers.penalties import Method, Penalty
 
 _LONGEST_STRIDE = 0.7  # of μ between working sets: beyond it the old c says little of the new
 _MAX_ROUNDS = 200
@@ -24,7 +25,21 @@ class Homotopy(ABC):
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         """Which columns are free; the sign of each held weight; and the slack in each c."""
 
-    def solve(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+    def methods(self, penalty: Penalty) -> list[Method]:
+        """The fastest way, then one that leans less on a Gram matrix."""
+
+        def refined(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+            W = self.by_working_sets(X, Y, lambdas, threads)
+            used = X.any(axis=0)
+            lit = X if used.all() else X[:, used]
+            for at, label in np.argwhere(W.any(axis=1) & np.isfinite(W).all(axis=1)):
+                w = W[at, used, label]
+                W[at, used, label] = penalty.clean(lit, Y[:, label], w, lambdas[at])
+            return W
+
+        return [self.fastest, refined]
+
+    def fastest(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         n, d = X.shape
         method = self.by_gram if d <= max(4 * n, 400) else self.by_working_sets
         return method(X, Y, lambdas, threads)
@@ -74,7 +89,7 @@ class Homotopy(ABC):
             free, sign, slack = self.status(w, c, mu)
             free[blank], sign[blank], slack[blank] = False, 0.0, np.inf
             noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
-            if repeat and np.all(slack >= -np.maximum(noise * norms, 1e-10 * mu / len(w))):
+            if repeat and not np.any(slack < -np.maximum(noise * norms, 1e-10 * mu / len(w))):
                 break
             count = min(free.sum() + int(self.spare * len(y)) + 50, len(w) - blank.sum())
             urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))

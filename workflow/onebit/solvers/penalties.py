@@ -124,7 +124,7 @@ class Lasso(Norm):
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.homotopy import L1
 
-        return L1().solve, L1().by_working_sets
+        return L1().methods(self)
 
 
 class MaxNorm(Norm):
@@ -150,7 +150,7 @@ class MaxNorm(Norm):
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.homotopy import Linf
 
-        return Linf().solve, Linf().by_working_sets
+        return Linf().methods(self)
 
 
 PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}

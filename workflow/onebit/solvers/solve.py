@@ -48,7 +48,7 @@ def solve_path(
             raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
 
     negated, given = np.unique(-lambdas, return_inverse=True)
-    found = _first_certified(X, Y, PENALTIES[penalty], -negated, solver, threads)
+    found = _certified(X, Y, PENALTIES[penalty], -negated, solver, threads)
     return Solution(found.weights[given], found.gap[given], found.objective[given])
 
 
@@ -84,31 +84,46 @@ def _methods(penalty: Penalty, solver: str) -> Sequence[Method]:
     return penalty.path_methods()
 
 
-def _first_certified(
+def _certified(
     X: Floats, Y: Floats, penalty: Penalty, lambdas: Floats, solver: str, threads: int
 ) -> Solution:
-    """Run the first method, and each later one on the λ and classes still without a certificate."""
+    """Run the first method, and each later one on the λ and classes that still fall short."""
+
+    def attempt(method: Method, targets: Floats, grid: Floats) -> Solution:
+        W = method(X, targets, grid, threads)
+        objective, gap = certify(X, targets, W, penalty, grid)
+        return Solution(W, np.where(np.isnan(gap), np.inf, gap), objective)
+
     first, *fallbacks = _methods(penalty, solver)
-    W = first(X, Y, lambdas, threads)
-    objective, gap = certify(X, Y, W, penalty, lambdas)
-    while not np.all(np.abs(gap) <= TOLERANCE[solver]):
-        bound = gap_bound(X, Y, W, penalty, lambdas, objective, solver)
-        failed = ~(np.abs(gap) <= bound)
-        if not failed.any():
+    best = attempt(first, Y, lambdas)
+    if np.abs(best.gap).max() <= TOLERANCE[solver]:
+        return best
+
+    def bound() -> Floats:
+        return gap_bound(X, Y, best.weights, penalty, lambdas, best.objective, solver)
+
+    # In the useful range of λ, round-off is an excuse only once every method has been tried.
+    useful = lambdas[:, None] >= 1e-5 * penalty.lambda_max(X.T @ Y)
+    for method in fallbacks:
+        short = np.abs(best.gap) > np.where(useful, TOLERANCE[solver], bound())
+        if not short.any():
             break
-        if not fallbacks:
-            at, label = np.argwhere(failed)[0]
-            raise NumericalError(
-                f"the {solver} solver cannot certify {penalty.name} at λ = {lambdas[at]:g} for "
-                f"class {label}: the duality gap is {gap[at, label]:.2e} and the bound "
-                f"{bound[at, label]:.2e} ({failed.sum()} of {failed.size} solutions fail). "
-                "Raise the smallest λ, or centre and scale the columns of X."
-            )
-        method = fallbacks.pop(0)
-        for labels in np.unique(failed[failed.any(axis=1)], axis=0):
-            at = (failed == labels).all(axis=1)
-            again = method(X, Y[:, labels], lambdas[at], threads)
-            cells = np.ix_(at, labels)
-            W[cells[0], :, cells[1]] = again.transpose(0, 2, 1)
-            objective[cells], gap[cells] = certify(X, Y[:, labels], again, penalty, lambdas[at])
-    return Solution(W, gap, objective)
+        for classes in np.unique(short[short.any(axis=1)], axis=0):
+            points = (short == classes).all(axis=1)
+            again = attempt(method, Y[:, classes], lambdas[points])
+            i, j = np.nonzero(np.abs(again.gap) < np.abs(best.gap[np.ix_(points, classes)]))
+            at, label = np.flatnonzero(points)[i], np.flatnonzero(classes)[j]
+            best.weights[at, :, label] = again.weights[i, :, j]
+            best.gap[at, label], best.objective[at, label] = again.gap[i, j], again.objective[i, j]
+
+    limit = bound()
+    failed = np.argwhere(np.abs(best.gap) > limit)
+    if len(failed):
+        at, label = failed[0]
+        raise NumericalError(
+            f"the {solver} solver cannot certify {penalty.name} at λ = {lambdas[at]:g} for class "
+            f"{label}: the duality gap is {best.gap[at, label]:.2e} and the bound "
+            f"{limit[at, label]:.2e} ({len(failed)} of {limit.size} solutions fail). "
+            "Raise the smallest λ, or centre and scale the columns of X."
+        )
+    return best
