@@ -80,7 +80,7 @@ def best_lambda(
     return BestLambda(
         lambda_=point["lambda"],
         error=point["error"],
-        compressed_error=point.get("error_sparsified", point.get("error_one_bit")),
+        compressed_error=point[rule.compressed_name] if rule.compressed_name else None,
         share=point[rule.share_name] if rule.share_name else None,
         theory="finite_size" if _draws(mixture) else "all_lambda",
     )
@@ -203,11 +203,10 @@ def _curve(mixture: Mixture, rule: type[Rule], odds: Floats) -> dict[str, Floats
     columns |= {"error": q_k(state.margin, mixture.k), "margin": state.margin}
     if rule.share_name:
         columns[rule.share_name] = state.rule.share
-    if rule is Clip:
-        columns["error_one_bit"] = q_k(state.sign_margin, mixture.k)
-    if rule is SoftThreshold:
-        # The paper's share exceeds the true one, so sparsifying drops nothing in the limit.
-        columns["error_sparsified"] = columns["error"]
+    if rule.compressed_name:
+        # Sparsifying keeps all, or all but the least 2%, of the limit's non-zero weights.
+        margin = state.sign_margin if rule is Clip else state.margin
+        columns[rule.compressed_name] = q_k(margin, mixture.k)
     return columns
 
 

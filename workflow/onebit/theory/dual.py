@@ -16,6 +16,7 @@ from onebit.theory.rules import Response, Rule
 _TOLERANCE = 1e-9
 _STEPS = 2000
 _MOST_PRODUCTS = 2**22
+_REMEDY = "it needs a sigma of about 0.001 or more"
 
 
 class Problems(NamedTuple):
@@ -64,7 +65,7 @@ class Dual:
                 )
                 problems = Problems(*(part[~done] for part in problems))
         raise NumericalError(
-            f"the finite-size model did not converge at λ = {problems.lambdas[0, 0]:g}"
+            f"the finite-size model did not converge at λ = {problems.lambdas[0, 0]:g}; {_REMEDY}"
         )
 
     def _evaluate(self, problems: Problems, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -74,7 +75,10 @@ class Dual:
         eta = response.value
         value = np.vecdot(a, a / (2 * self.m) - p) + np.vecdot(eta, eta) / (2 * rho[:, 0])
         gradient = a / self.m - p + eta @ self.averages.T / rho
-        newton = np.linalg.solve(self._hessian(response, rho), -gradient[..., None])
+        try:
+            newton = np.linalg.solve(self._hessian(response, rho), -gradient[..., None])
+        except np.linalg.LinAlgError as error:
+            raise NumericalError(f"the finite-size model is singular; {_REMEDY}") from error
         return eta, value, gradient, np.asarray(newton[..., 0], dtype=float)
 
     def _hessian(self, response: Response, rho: Floats) -> Floats:

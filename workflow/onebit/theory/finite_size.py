@@ -1,17 +1,16 @@
 """The finite-size model: the limit's ρ and noise, with d coordinates drawn rather than averaged."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from onebit.compression import one_bit, sparsify
 from onebit.errors import InputError
 from onebit.metrics import gmm_errors, gmm_margin
 from onebit.theory.dual import Dual, Problems
 from onebit.theory.limit import State, solve_limit
 from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
-from onebit.theory.rules import Clip, Rule, SoftThreshold
+from onebit.theory.rules import Rule
 
 _SEED = 240210474
 _MOST_DRAWS, _FEWEST_DRAWS = 128, 8
@@ -41,7 +40,7 @@ def finite_size_columns(
             f"{mixture.d * mixture.k:,}; use the all_lambda theory"
         )
     state = solve_limit(mixture, rule, lambdas, feedback=True).state
-    compressions = _compressions(mixture, rule, lambdas)
+    paper_share = solve_limit(mixture, rule, lambdas, feedback=False).share
     samples: dict[str, Floats] = defaultdict(lambda: np.empty((draws, len(lambdas))))
     for draw in range(draws):
         for part, means, W in draw_weights(state, lambdas, draw):
@@ -49,8 +48,9 @@ def finite_size_columns(
             samples["margin"][draw, part] = gmm_margin(W, means, mixture.sigma)
             if rule.share_name:
                 samples[rule.share_name][draw, part] = rule.measure_share(W)
-            for name, compress in compressions.items():
-                samples[name][draw, part] = gmm_errors(compress(W, part), means, mixture.sigma)
+            if rule.compressed_name:
+                small = rule.compress(W, paper_share[part])
+                samples[rule.compressed_name][draw, part] = gmm_errors(small, means, mixture.sigma)
     columns = {}
     for name, values in samples.items():
         # Measured from the first draw, so that a constant stays exact.
@@ -93,15 +93,3 @@ def _times(eigenvalues: Floats, rows: Floats) -> Floats:
     common = rows.mean(axis=0)
     scale = eigenvalues[:, :, None, None]
     return scale[COMMON] * common + scale[CONTRAST] * (rows - common)
-
-
-def _compressions(
-    mixture: Mixture, rule: type[Rule], lambdas: Floats
-) -> dict[str, Callable[[Floats, slice], Floats]]:
-    """The paper's compression of this penalty's weights, under the name of its error."""
-    if rule is SoftThreshold:
-        share = solve_limit(mixture, rule, lambdas, feedback=False).share
-        return {"error_sparsified": lambda W, part: sparsify(W, share[part])}
-    if rule is Clip:
-        return {"error_one_bit": lambda W, part: one_bit(W)}
-    return {}

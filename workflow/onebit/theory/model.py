@@ -40,8 +40,8 @@ class Mixture:
             raise InputError(f"r must be from −1/(k−1) = {-1 / (k - 1):.6g} to 1; got {self.r!r}")
         if not (is_number(self.c) and 0 <= self.c < (k - 1) / k):
             raise InputError(f"c must be from 0 to below (k−1)/k = {1 - 1 / k:.6g}; got {self.c!r}")
-        if not (is_number(self.sigma) and 0 < self.sigma < math.inf):
-            raise InputError(f"sigma must be positive and finite; got {self.sigma!r}")
+        if not (is_number(self.sigma) and 1e-30 <= self.sigma <= 1e30):
+            raise InputError(f"sigma must be positive, from 1e-30 to 1e30; got {self.sigma!r}")
 
     @property
     def m(self) -> float:

@@ -29,8 +29,12 @@ class Rule(ABC):
     `held` is 1 − `free`, given apart since either may be below round-off.
     """
 
+    # The quantities that only some penalties have: a share of the weights, and the error of
+    # `compress(W, the paper's predicted share)`.
     share_name: ClassVar[str | None] = None
     measure_share: ClassVar["staticmethod[[Floats], Floats]"]
+    compressed_name: ClassVar[str | None] = None
+    compress: ClassVar["staticmethod[[Floats, Floats], Floats]"]
 
     def __init__(self, free: Floats, held: Floats) -> None:
         self.free, self.held = free, held
@@ -145,6 +149,8 @@ class SoftThreshold(Kinked):
 
     share_name = "nonzero_share"
     measure_share = staticmethod(compression.nonzero_share)
+    compressed_name = "error_sparsified"
+    compress = staticmethod(compression.sparsify)
 
     @staticmethod
     def fewest_free(k: int) -> int:
@@ -167,6 +173,8 @@ class Clip(Kinked):
 
     share_name = "boundary_share"
     measure_share = staticmethod(compression.boundary_share)
+    compressed_name = "error_one_bit"
+    compress = staticmethod(lambda W, share: compression.one_bit(W))
 
     @property
     def share(self) -> Floats:
