@@ -42,7 +42,7 @@ def kernel(function: F) -> F:
     usual = config.CACHE_DIR
     config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
     try:
-        options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
-        return cast(F, numba.njit(**options)(function))
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+        return cast(F, jit(function))
     finally:
         config.CACHE_DIR = usual

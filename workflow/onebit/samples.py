@@ -41,6 +41,6 @@ class Sample:
 
 
 def samples(dataset: Store, part: str = "trials") -> Iterator[Sample]:
-    shared = dataset["X"] if "X" in dataset else None
+    shared = dataset["X"] if "X" in dataset.names() else None
     for name in dataset.group(part).names():
         yield Sample(name, dataset.group(f"{part}/{name}"), shared, dataset["classes"])

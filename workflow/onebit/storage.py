@@ -28,9 +28,6 @@ class Store:
     def parameters(self) -> dict[str, Any]:
         return json.loads(self._group.file.attrs["parameters"])
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._group
-
     def __getitem__(self, name: str) -> NDArray:
         array = self._group[name]
         if h5py.check_string_dtype(array.dtype):

@@ -2,13 +2,14 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[1]
 
 
+@cache
 def _source(module: str) -> Path | None:
     base = _ROOT.joinpath(*module.split("."))
     return next((p for p in (base / "__init__.py", base.with_suffix(".py")) if p.is_file()), None)
@@ -31,11 +32,15 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 @cache
+def _text(module: str) -> bytes:
+    path = _source(module)
+    return path.read_bytes() if path else b""
+
+
+@cache
 def _read(module: str) -> tuple[str, frozenset[str]]:
     """A module's syntax tree less its docstrings, and the package's modules that it loads."""
-    path = _source(module)
-    assert path is not None, module
-    tree = ast.parse(path.read_bytes(), path)
+    tree = ast.parse(_text(module), module)
     names = {module.rpartition(".")[0]}
     for node in _statements(tree):
         names.update(_imported_names(node))
@@ -46,7 +51,8 @@ def _read(module: str) -> tuple[str, frozenset[str]]:
     return ast.dump(tree), frozenset(own)
 
 
-def tracked_modules(module: str) -> set[str]:
+@cache
+def tracked_modules(module: str) -> tuple[str, ...]:
     """The module and all that it can import from the package, inside functions too."""
     found, waiting = set(), [module]
     while waiting:
@@ -54,14 +60,19 @@ def tracked_modules(module: str) -> set[str]:
         if name not in found:
             found.add(name)
             waiting.extend(_read(name)[1])
-    return found
+    return tuple(sorted(found))
 
 
 @cache
 def code_digest(module: str) -> str:
     """Changes with the meaning of the tracked code, not with comments, docstrings or layout."""
-    trees = [(name, _read(name)[0]) for name in sorted(tracked_modules(module))]
+    trees = [(name, _read(name)[0]) for name in tracked_modules(module)]
     return hashlib.sha256(repr(trees).encode()).hexdigest()[:16]
+
+
+def text_digest(modules: Iterable[str]) -> str:
+    """Changes with any edit, but is quick, and the same in every version of Python."""
+    return hashlib.sha256(b"".join(map(_text, modules))).hexdigest()[:16]
 
 
 def file_digest(path: str | Path) -> str:

@@ -52,9 +52,10 @@ use rule dataset as report with:
 
 
 # The report job writes this page, and then calls `snakemake --report`.
-if "ONEBIT_OPENING_PAGE" in os.environ:
+opening_page = os.getenv("ONEBIT_OPENING_PAGE")
+if opening_page:
 
-    report: os.environ["ONEBIT_OPENING_PAGE"]
+    report: opening_page
 
 
 # Each takes seconds, less than the wait in a cluster's queue.

@@ -60,7 +60,7 @@ def claims(evidence: Evidence) -> Iterator[Claim]:
         "Our simulations match the published ones",
         "Figures 1 to 7",
         read,
-        "Within five points, but for the errata and MNIST's one-bit curve at λ ≤ 100, which is noise.",
+        "Within five points, but for the errata and MNIST's noisy one-bit curve at λ ≤ 100.",
         partial(_simulated_points, evidence, few_weights=False),
     )
     yield Claim(

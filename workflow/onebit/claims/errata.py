@@ -1,6 +1,6 @@
 """Statements of the printed paper that a run can put to the test; docs/differences.md has all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -122,66 +122,35 @@ def _plotted_point(evidence: Evidence, lam: float, name: str, quantity: str) -> 
 
 
 def claims(evidence: Evidence) -> Iterator[Claim]:
-    points, ratio = "Within five points.", "Within 5% of the simulated margin."
-    for claim, where, stated, criterion, judge in [
-        (
-            "Q_k is the chance that all rivals win",
-            "Eq. 10",
-            "Q_k(0) = 1/k",
-            points,
-            _error_of_zero_weights,
-        ),
-        (
-            "Ridge's margin divides by the squared norm",
-            "Theorem 4.3",
-            "‖w − w′‖²",
-            ratio,
-            _ridge_denominator,
-        ),
-        ("The margin carries γ₂ − γ₁", "Theorems 4.4, 4.6", "negative", ratio, _margin_sign),
-        (
-            "Ridge attains the bound at finite n",
-            "Appendix E",
-            "equal as n → ∞",
-            "Within two standard errors.",
-            _bound_attained,
-        ),
-        (
-            "ζ = ⌈R/2⌉ weights lie at each end",
-            "Theorem 4.6",
-            "1 weight",
-            "At most one.",
-            _zeta_is_a_count,
-        ),
-        (
-            "Corruption must be below 1/(k−1)",
-            "Section 3.1",
-            "c < 0.25",
-            "Beyond it the error stays above 1%.",
-            _corruption_limit,
-        ),
-        ("The top of Figure 7 is at c = 0", "Figure 7", "c = 0", points, _figure_7_caption),
-        (
-            "The boundary curves are measurements",
-            "Figures 3, 7",
-            "measured",
-            points,
-            _boundary_is_measured,
-        ),
-        ("linf loses nothing as λ grows", "Section 5.3", "no drop", points, _linf_never_fails),
-        (
-            "The sparsified curves at λ ≤ 10 follow the stated recipe",
-            "Figures 2, 6",
-            "near chance",
-            points,
-            partial(_plotted_point, lam=0.1, name="gmm_750", quantity="error_sparsified"),
-        ),
-        (
-            "l1 beats chance at λ = 1000",
-            "Figure 6",
-            "below 80%",
-            points,
-            partial(_plotted_point, lam=1000, name="gmm_600", quantity="error"),
-        ),
-    ]:
-        yield Claim(claim, where, stated, criterion, partial(judge, evidence))
+    def erratum(
+        judge: Callable[[Evidence], Finding],
+        claim: str,
+        where: str,
+        stated: str,
+        criterion: str = "Within five points.",
+    ) -> Claim:
+        return Claim(claim, where, stated, criterion, partial(judge, evidence))
+
+    ratio = "Within 5% of the simulated margin."
+    yield erratum(
+        _error_of_zero_weights, "Q_k is the chance that all rivals win", "Eq. 10", "Q_k(0) = 1/k"
+    )
+    claim = "Ridge's margin divides by the squared norm"
+    yield erratum(_ridge_denominator, claim, "Theorem 4.3", "‖w − w′‖²", ratio)
+    claim = "The margin carries γ₂ − γ₁"
+    yield erratum(_margin_sign, claim, "Theorems 4.4, 4.6", "negative", ratio)
+    claim, criterion = "Ridge attains the bound at finite n", "Within two standard errors."
+    yield erratum(_bound_attained, claim, "Appendix E", "equal as n → ∞", criterion)
+    claim = "ζ = ⌈R/2⌉ weights lie at each end"
+    yield erratum(_zeta_is_a_count, claim, "Theorem 4.6", "1 weight", "At most one.")
+    claim, criterion = "Corruption must be below 1/(k−1)", "Beyond it the error is above 1%."
+    yield erratum(_corruption_limit, claim, "Section 3.1", "c < 0.25", criterion)
+    yield erratum(_figure_7_caption, "The top of Figure 7 is at c = 0", "Figure 7", "c = 0")
+    claim = "The boundary curves are measurements"
+    yield erratum(_boundary_is_measured, claim, "Figures 3, 7", "measured")
+    yield erratum(_linf_never_fails, "linf loses nothing as λ grows", "Section 5.3", "no drop")
+    judge = partial(_plotted_point, lam=0.1, name="gmm_750", quantity="error_sparsified")
+    claim = "The sparsified curves at λ ≤ 10 follow the stated recipe"
+    yield erratum(judge, claim, "Figures 2, 6", "near chance")
+    judge = partial(_plotted_point, lam=1000, name="gmm_600", quantity="error")
+    yield erratum(judge, "l1 beats chance at λ = 1000", "Figure 6", "below 80%")

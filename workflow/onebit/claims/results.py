@@ -133,7 +133,7 @@ def claims(evidence: Evidence) -> Iterator[Claim]:
         "The prediction still meets simulation as λ nears λ_max",
         "Section 5",
         "a near-perfect match as λ grows",
-        f"Within 1.5 points plus two standard errors where fewer than {FEW_WEIGHTS} weights are free.",
+        f"Within 1.5 points plus two standard errors with under {FEW_WEIGHTS} weights free.",
         partial(_theory_with_few_weights, evidence),
     )
     yield Claim(

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from onebit.datasets.labels import Labels
 from onebit.errors import InputError
-from onebit.readers.limits import MAX_CLASSES
 
 Names = NDArray[np.str_]
+
+MAX_CLASSES = 1_000
 
 
 def _listed(names: Names) -> str:

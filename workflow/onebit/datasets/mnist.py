@@ -11,7 +11,7 @@ from onebit.errors import InputError
 
 def cut(images: Mapping[str, NDArray], digits: Sequence[int], per_class: int) -> dict[str, NDArray]:
     """The first `per_class` training images of each digit, and all their test images."""
-    train = []
+    train: list[int] = []
     for digit in digits:
         rows = np.flatnonzero(images["y_train"] == digit)
         if len(rows) < per_class:

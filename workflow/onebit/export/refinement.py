@@ -74,7 +74,7 @@ def _flip(F: Floats, norms: Floats, Xty: Floats, signs: Floats, order: NDArray[n
 
 def flipped_signs(W: Floats, loss: Loss) -> Floats:
     """Greedy sign flips on the training loss, trying the least decided weights first."""
-    norms, varies = np.sum(loss.F**2, axis=1), loss.XtY.any(axis=1)
+    norms, varies = np.sum(loss.F**2, axis=1), np.abs(loss.XtY).sum(axis=1) > 0
     signs = np.ascontiguousarray(one_bit(W).transpose(0, 2, 1))
     for point, label in np.ndindex(signs.shape[:2]):
         order = np.argsort(np.abs(W[point, :, label]), kind="stable")

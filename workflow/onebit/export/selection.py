@@ -13,9 +13,10 @@ from onebit.export.refinement import Loss, flipped_signs, prune, scaled_signs
 from onebit.metrics.linear import sample_errors
 
 Floats = NDArray[np.float64]
+Method = Callable[[Floats, Loss], Floats]
 
 _SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
-_SIGNS = {
+_SIGNS: dict[str, Method] = {
     "signs, one scale": partial(scaled_signs, shared=True),
     "signs, a scale per class": partial(scaled_signs, shared=False),
 }
@@ -28,7 +29,7 @@ class Family:
     name: str
     kind: str
     penalty: str
-    methods: Mapping[str, Callable[[Floats, Loss], Floats]]
+    methods: Mapping[str, Method]
     budget: int | None = None
 
 
@@ -60,7 +61,7 @@ def families(penalties: Iterable[str], size: int, budget: int | None) -> list[Fa
     budgets = sorted({math.ceil(share * size) for share in _SHARES} | {budget or size})
 
     def pruned(name: str, penalty: str) -> list[Family]:
-        def method(most: int) -> Callable[[Floats, Loss], Floats]:
+        def method(most: int) -> Method:
             return lambda W, _: prune(W, most)
 
         return [Family(name, "sparse", penalty, {"largest weights": method(b)}, b) for b in budgets]
@@ -69,7 +70,7 @@ def families(penalties: Iterable[str], size: int, budget: int | None) -> list[Fa
     if "sparse" in source:
         found += pruned("sparse", source["sparse"])
     if "one_bit" in source:
-        methods = {**_SIGNS, "signs, flipped greedily": flipped_signs}
+        methods = _SIGNS | {"signs, flipped greedily": flipped_signs}
         found.append(Family("one_bit", "one_bit", source["one_bit"], methods))
     if "l2" in names:
         found += [Family("ridge_signs", "one_bit", "l2", _SIGNS), *pruned("ridge_pruned", "l2")]

@@ -10,7 +10,7 @@ from typing import Any
 
 from onebit.atomic import atomic
 from onebit.locations import CACHE, STATE
-from onebit.tracking import code_digest, file_digest
+from onebit.tracking import code_digest, file_digest, text_digest, tracked_modules
 
 
 def _hash(text: str) -> str:
@@ -58,15 +58,15 @@ class Job:
     suffix: str = ".h5"
 
     @property
-    def code(self) -> str:
-        return code_digest(f"onebit.stages.{self.stage}")
+    def module(self) -> str:
+        return f"onebit.stages.{self.stage}"
 
     @cached_property
     def key(self) -> str:
         def identity(item: Job | DataFile) -> Any:
             return item.key if isinstance(item, Job) else [item.digest, item.path.suffix]
 
-        return _hash(json.dumps([self.code, self.arguments], default=identity))
+        return _hash(json.dumps([code_digest(self.module), self.arguments], default=identity))
 
     @property
     def name(self) -> str:
@@ -91,11 +91,12 @@ class Job:
 
     def description(self) -> dict[str, Any]:
         """All that `python -m onebit.stages` needs to run it."""
+        modules = tracked_modules(self.module)
         return {
             "stage": self.stage,
             "outputs": self.outputs,
             "arguments": {**self.arguments, **self.context},
-            "code": self.code,
+            "code": {"modules": modules, "digest": text_digest(modules)},
             "files": {str(s.path): s.digest for s in self.sources if isinstance(s, DataFile)},
         }
 

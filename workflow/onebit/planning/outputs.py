@@ -32,6 +32,10 @@ def _entry(jobs: ExperimentJobs, penalties: Iterable[str] | None = None) -> dict
     return {"name": jobs.name, "data": _data(jobs), "trials": jobs.trials, "curves": curves}
 
 
+def _without_curves(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry | {"curves": {}}
+
+
 @dataclass(frozen=True)
 class StudyOutputs:
     study: Study
@@ -108,7 +112,7 @@ class StudyOutputs:
                 compared = [_entry(jobs) for jobs in self.groups[entry.name]]
                 figures.append(self._figure(f"sweep_{entry.name}", "sweep", experiments=compared))
         for jobs in self.experiments:
-            name, about = jobs.name, [_entry(jobs) | {"curves": {}}]
+            name, about = jobs.name, [_without_curves(_entry(jobs))]
             figures.append(self._figure(f"curves_{name}", "curves", experiments=[_entry(jobs)]))
             if maps := jobs.maps:
                 figures.append(self._figure(f"maps_{name}", "maps", experiments=about, file=maps))
@@ -153,7 +157,7 @@ class StudyOutputs:
             {
                 "file": figure,
                 "drawing": figure.arguments["drawing"],
-                "experiments": [e | {"curves": {}} for e in figure.arguments["experiments"]],
+                "experiments": [_without_curves(e) for e in figure.arguments["experiments"]],
             }
             for figure in self.figures
         ]

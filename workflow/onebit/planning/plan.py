@@ -94,11 +94,11 @@ class Plan:
         self.manifest = self._manifest([*contents, self.report])
         originals = mnist_originals(self.study)
         self.subset = Job("subset", "subset", "mnist", {"originals": originals}, suffix=".npz")
-        everything = [*contents, self.report, self.manifest, originals, self.subset]
-        self._jobs = {(job.rule, job.name): job for job in everything}
+        self.jobs = [*contents, self.report, self.manifest, originals, self.subset]
+        self._jobs = {(job.rule, job.name): job for job in self.jobs}
 
     def _manifest(self, jobs: list[Job]) -> Published:
-        """The table of the study's files: how users find weights, and `onebit clean` spares them."""
+        """The study's files: how users find weights, and what `onebit clean` spares."""
         rows = {path: [["", "", job.rule, path]] for job in jobs for path in job.outputs}
         owned = []
         for experiment in self.outputs.experiments:

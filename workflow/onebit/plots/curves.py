@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from onebit.plots import panels
 from onebit.plots.panels import Curve
@@ -19,7 +20,7 @@ def _credited(figure: Figure, curves: list[Curve]) -> Figure:
     finish(figure)
     if any(len(curve.published) for curve in curves):
         note = "* read by a model off the plots of arXiv 2402.10474v2, to about one point"
-        figure.legends[0].set_title(note, prop={"size": 6.5})
+        figure.legends[0].set_title(note, prop=FontProperties(size=6.5))
     return figure
 
 

@@ -2,9 +2,8 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from onebit.plots.style import BLUE, GREEN, VERMILION, canvas, finish, set_title
+from onebit.plots.style import BLUE, GREEN, VERMILION, canvas, finish, in_percent, set_title
 
 _LOOKS = {
     "dense": ("dense", BLUE, "s"),
@@ -34,6 +33,6 @@ def models(tradeoff: pd.DataFrame, exported: pd.DataFrame, title: str) -> Figure
     ring = {"marker": "o", "markersize": 12, "markerfacecolor": "none", "color": "black"}
     axes.plot(exported["bytes"], exported["error"], label="exported", linestyle="none", **ring)
     axes.set(xscale="log", xlabel="bytes that inference needs", ylabel="test error")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes)
     set_title(axes, title)
     return finish(figure)

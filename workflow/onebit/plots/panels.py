@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
-from onebit.plots.style import BLUE, GREEN, VERMILION, penalty_label, set_title
+from onebit.plots.style import BLUE, GREEN, VERMILION, in_percent, penalty_label, set_title
 
 _COMPRESSED = {"error_sparsified": "sparsified", "error_one_bit": "one bit"}
 _SHARES = {"nonzero_share": "non-zero weights", "boundary_share": "weights on the boundary"}
@@ -70,7 +70,7 @@ def lambda_axes(axes: Axes, title: str, quantity: str, percent: bool = True) -> 
     axes.xaxis.set_minor_locator(NullLocator())
     set_title(axes, title)
     if percent:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes)
 
 
 def _all_sources(axes: Axes, curve: Curve, quantity: str) -> None:

@@ -1,6 +1,7 @@
 """One look for every figure. Curves differ in line or marker as well as in colour."""
 
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,9 +9,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
+BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
 
-RC = {
+RC: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
@@ -25,7 +26,6 @@ RC = {
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
     "lines.markeredgewidth": 0.8,
-    "text.parse_math": True,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
 }
@@ -35,6 +35,10 @@ _PENALTIES = {"l2": "ℓ₂", "l1": "ℓ₁", "linf": "ℓ∞"}
 
 def penalty_label(penalty: str) -> str:
     return _PENALTIES.get(penalty, penalty)
+
+
+def in_percent(axes: Axes) -> None:
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def canvas(rows: int, columns: int, height: float = 2.4) -> tuple[Figure, NDArray]:

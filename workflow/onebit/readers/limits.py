@@ -7,7 +7,6 @@ from onebit.errors import InputError
 MAX_FILE_BYTES = 16_000_000_000
 MAX_CELLS = 1_000_000_000
 MAX_FEATURES = 1_000_000
-MAX_CLASSES = 1_000
 MAX_RANK = 20_000  # the smaller of rows and features: the side of the Gram matrix
 
 

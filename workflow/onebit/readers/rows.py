@@ -20,7 +20,7 @@ def from_arrays(path: Path, X: NDArray, y: NDArray | None) -> Rows:
     """Rows from arrays. Images are flattened, and features are named by their position."""
     if X.ndim < 2 or X.size == 0 or X.dtype.kind not in "biuf":
         raise InputError(
-            f"{path}: the features must be numbers, rows × features, not {X.dtype} of shape {X.shape}."
+            f"{path}: X must be numbers, rows × features, not {X.dtype} of shape {X.shape}."
         )
     X = X.reshape(len(X), -1)
     if X.dtype.kind == "f" and not np.isfinite(X).all():

@@ -11,25 +11,24 @@ from typing import Any
 
 from onebit.atomic import atomic
 from onebit.errors import FAILURE, OnebitError
-from onebit.tracking import code_digest, file_digest
+from onebit.tracking import file_digest, text_digest
 
 
-def _check_unchanged(job: dict[str, Any], module: str) -> None:
+def _check_unchanged(job: dict[str, Any]) -> None:
     """A result made from other code or data than its key says would stay stale for good."""
     changed = [path for path, digest in job["files"].items() if file_digest(path) != digest]
-    if "code" in job and code_digest(module) != job["code"]:
-        changed.append(f"the code of {module}")
+    if "code" in job and text_digest(job["code"]["modules"]) != job["code"]["digest"]:
+        changed.append("This job's code")
     if changed:
         raise OnebitError(f"{changed[0]} changed after this run was planned. Start it again.")
 
 
 def run(job: dict[str, Any]) -> None:
-    module = f"onebit.stages.{job['stage']}"
-    _check_unchanged(job, module)
+    _check_unchanged(job)
     receipt = job.get("receipt")
     if receipt:
         Path(receipt["path"]).unlink(missing_ok=True)
-    import_module(module).run(*job["outputs"], **job["arguments"])
+    import_module(f"onebit.stages.{job['stage']}").run(*job["outputs"], **job["arguments"])
     if receipt:
         with atomic(receipt["path"]) as scratch:
             scratch.write_text(receipt["key"])

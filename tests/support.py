@@ -1,0 +1,96 @@
+"""Running the workflow as a user would, in a scratch folder."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).parents[1]
+MIXTURE = {"kind": "gmm", "d": 30, "n": 24, "k": 3, "r": 0.5, "c": 0.125, "sigma": 1}
+
+
+def study(lambdas=None, data=MIXTURE, trials=2, **settings):
+    """A config of one small experiment; `settings` go to the experiment."""
+    experiment = {"name": "a", "data": data, "lambdas": lambdas or {"l1": [1, 5]}}
+    return {"trials": trials, "experiments": [experiment | settings]}
+
+
+def copy_checkout(folder):
+    """A copy of the workflow whose code a test may edit."""
+    for name in ("workflow", "config", "data", "envs", "profiles"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("Snakefile", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def write_idx(path, array):
+    header = struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
+    path.write_bytes(header + array.astype(np.uint8).tobytes())
+
+
+def run(command, cwd, check=True, timeout=600, **environment):
+    """Standard output and error come back together, as `.stdout`."""
+    done = subprocess.run(
+        ["timeout", "-k", "5", str(timeout), *map(str, command)],
+        cwd=cwd,
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert not check or done.returncode == 0, done.stdout[-5000:]
+    return done
+
+
+def onebit(*arguments, cwd, check=True):
+    return run([Path(sys.executable).with_name("onebit"), *arguments], cwd, check)
+
+
+class Project:
+    """A working folder with one config file, my.yaml."""
+
+    def __init__(self, folder, config, checkout=ROOT):
+        self.folder, self.checkout = folder, checkout
+        self.results = folder / "results" / "my"
+        folder.mkdir(parents=True, exist_ok=True)
+        self.configure(config)
+
+    def configure(self, config):
+        (self.folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def command(self, *arguments, cores=2):
+        return [
+            *(sys.executable, "-m", "snakemake", *arguments),
+            *(("--cores", str(cores)) if cores else ()),
+            *("--snakefile", self.checkout / "Snakefile", "--configfile", "my.yaml"),
+        ]
+
+    def snakemake(self, *arguments, cores=2, check=True, **environment):
+        environment.setdefault("PYTHONPATH", str(self.checkout / "workflow"))
+        return run(self.command(*arguments, cores=cores), self.folder, check, **environment)
+
+    def pending(self, *targets):
+        """How many jobs of each rule a run would start."""
+        output = self.snakemake(*targets, "--dry-run").stdout
+        rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+        return {rule: n for rule, n in rules.items() if rule not in ("default", *targets)}
+
+    def table(self, name):
+        return pd.read_csv(self.results / "tables" / f"{name}.csv")
+
+    def tables(self):
+        return {path.name: path.read_text() for path in (self.results / "tables").glob("*.csv")}
+
+    def cached(self, rule="*"):
+        files = (self.folder / "results" / "cache").glob(f"{rule}/[!.]*.h5")
+        return {path: path.stat().st_mtime_ns for path in files}

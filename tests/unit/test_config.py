@@ -1,0 +1,92 @@
+import pytest
+import yaml
+
+from onebit import paper
+from onebit.config import reference
+from onebit.config.loading import load_study, members
+from onebit.errors import InputError
+from onebit.locations import PUBLISHED_POINTS
+from onebit.planning.plan import Plan
+from support import MIXTURE, study
+
+
+def grid(text):
+    return load_study(study({"l1": yaml.safe_load(text)})).experiments[0].lambdas["l1"]
+
+
+def test_lambdas_are_numbers_in_order_each_once():
+    assert grid("[1e-3, 1e4, 50, 5e1, 50.0000001]") == [0.001, 50, 50.0000001, 10000]
+    assert grid("{from: 10, to: 1e3, points: 3}").values() == [10, 100, 1000]
+
+
+@pytest.mark.parametrize("bad", ["[fifty]", "[0]", "[-1]", "[.nan]", "[.inf]", "[true]", "[]", "5"])
+def test_bad_lambdas_name_the_key(bad):
+    with pytest.raises(InputError, match=r"experiments\[0\]\.lambdas\.l1"):
+        grid(bad)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (study() | {"trails": 3}, "unknown key 'trails'.*trials"),
+        (study() | {"solver": "osqp"}, "solver.*'path' or 'cvxpy'"),
+        (study() | {"study": "cache"}, "results/cache is taken"),
+        (study(data=MIXTURE | {"sigm": 1}), "unknown key 'sigm'.*sigma"),
+        (study(data=MIXTURE | {"c": 0.67}), r"c is 0.67.*\(k−1\)/k"),
+        (study(data=MIXTURE | {"c": 0.66, "n": 9}), "rounds to"),
+        (study(data=MIXTURE | {"r": -0.6}), "r is -0.6.*-0.5 to 1"),
+        (study(data=MIXTURE | {"n": 2}), "n is 2.*k = 3"),
+        (study(data={"kind": "gauss"}), "'gmm', 'mnist'"),
+        (study(data={"kind": "npz", "train": "absent.npz"}), "train: there is no file"),
+        (study({"l3": "auto"}), "unknown penalty 'l3'"),
+        (study(name="a/b"), "name"),
+        (study(name=".."), "name"),
+        (study(name="$(touch x)"), "name"),
+        (study(sweep={"c": [0.1, 0.1]}), "two have the name"),
+        (study(sweep={"c": [0.1, 0.9]}), "sweep of 'a'.*0.9"),
+        (study(sweep={"q": [1]}), "unknown key 'q'"),
+        (study(nonzeros=5), "nonzeros needs"),
+        ({"experiments": study()["experiments"] + study(name="A")["experiments"]}, "two have"),
+        (study(data=MIXTURE | {"d": 10**7, "n": 10**6}), r"needs about [\d,.]+ GB.*the limit is"),
+    ],
+)
+def test_bad_configs_say_what_is_allowed(config, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=f"(?s){message}"):
+        Plan(config)
+
+
+def test_command_line_values_arrive_as_text():
+    loaded = load_study({"trials": "3", "seed": "1e3"})
+    assert (loaded.trials, loaded.seed, loaded.study) == (3, 1000, "paper")
+
+
+def test_a_sweep_is_one_experiment_for_each_combination():
+    (entry,) = load_study(study(sweep={"c": [0, 0.25], "d": [10, 20]})).experiments
+    assert [(m.name, m.data.c, m.data.d) for m in members(entry)] == [
+        ("a_c0_d10", 0, 10),
+        ("a_c0_d20", 0, 20),
+        ("a_c0.25_d10", 0.25, 10),
+        ("a_c0.25_d20", 0.25, 20),
+    ]
+
+
+def test_paths_start_beside_the_config_file_which_names_the_study(tmp_path):
+    (tmp_path / "x.npz").touch()
+    config = study(data={"kind": "npz", "train": "x.npz"})
+    (tmp_path / "mon étude.yaml").write_text(yaml.safe_dump(config))
+    loaded = load_study(config, [tmp_path / "mon étude.yaml"])
+    assert (loaded.study, loaded.experiments[0].data.train) == ("mon étude", tmp_path / "x.npz")
+
+
+def test_the_default_config_holds_every_published_lambda():
+    experiments = {e.name: e for e in load_study({}).experiments}
+    for line in PUBLISHED_POINTS.read_text().splitlines()[1:]:
+        _, name, penalty, lam, *_ = line.split(",")
+        assert paper.recognise(experiments[name].data.model_dump()) == name
+        assert float(lam) in experiments[name].lambdas[penalty]
+
+
+def test_the_reference_and_schema_follow_the_model():
+    for path, text in reference.generated().items():
+        assert path.read_text() == text, "run python -m onebit.config.reference"
