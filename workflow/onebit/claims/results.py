@@ -28,9 +28,11 @@ def _ridge_is_best(evidence: Evidence, name: str) -> Finding:
     last, stderr = ridge.iloc[-1]
     l1, linf = (evidence.wide(name, p, "margin")["value"].max() for p in ("l1", "linf"))
     best = max(ridge["value"].max(), l1, linf)
+    errors = evidence.series(name, "l2")["value"]
     return (
         f"margin {last:.2f} for ridge at λ = {ridge.index[-1]:g}; at best {l1:.2f} for l1 and "
-        f"{linf:.2f} for linf; the bound is {bound(name):.2f}",
+        f"{linf:.2f} for linf; the bound is {bound(name):.2f}. Ridge's error is "
+        f"{percent(errors.iloc[-1])} there, and least at λ = {errors.idxmin():g}",
         best - 2 * stderr <= last <= bound(name) + 2 * stderr,
     )
 
@@ -113,7 +115,7 @@ def _like_mnist(evidence: Evidence, name: str) -> Finding:
 def claims(evidence: Evidence) -> Iterator[Claim]:
     for name in MIXTURES:
         yield Claim(
-            f"Ridge at large λ is the best penalty ({name})",
+            f"Ridge at large λ has the best margin ({name})",
             "Theorem 4.1",
             "least error as λ → ∞",
             "Ridge's margin at its largest λ is the best of any penalty and λ, and within the "

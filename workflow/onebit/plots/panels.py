@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from onebit.plots.style import BLUE, GREEN, VERMILION, in_percent, penalty_label, set_title
+from onebit.plots.style import BLUE, ORANGE, SKY, VERMILION, in_percent, penalty_label, set_title
 
 _COMPRESSED = {"error_sparsified": "sparsified", "error_one_bit": "one bit"}
 _SHARES = {"nonzero_share": "non-zero weights", "boundary_share": "weights on the boundary"}
-_LOG_FLOOR = 1e-20
+_LOG_FLOOR = 1e-40
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Curve:
 
     @property
     def title(self) -> str:
-        return f"{penalty_label(self.penalty)}: {self.about}"
+        return f"{penalty_label(self.penalty)}: {self.about.replace(' = ', '=')}"
 
     def series(self, source: str, quantity: str) -> pd.DataFrame:
         return self.rows[(self.rows["source"] == source) & (self.rows["quantity"] == quantity)]
@@ -74,30 +74,47 @@ def lambda_axes(axes: Axes, title: str, quantity: str, percent: bool = True) -> 
 
 
 def _all_sources(axes: Axes, curve: Curve, quantity: str) -> None:
+    """Simulation is a broad pale line, so that the theories that lie on it stay visible."""
     form = f", {_COMPRESSED[quantity]}" if quantity in _COMPRESSED else ""
-    colour, marker = (VERMILION, "^") if form else (BLUE, "o")
+    pale, dark, width = (ORANGE, VERMILION, 1.8) if form else (SKY, BLUE, 3.4)
 
     def of(source: str) -> pd.DataFrame:
         return curve.series(source, quantity)
 
-    width = 1.0 if form else 1.8
-    line_with_band(axes, of("simulation"), f"simulation{form}", color=colour, linewidth=width)
-    line(axes, of("paper_theory"), "paper's prediction", color="black", dashes=(5, 2))
-    line(axes, of("all_lambda_theory"), "all-λ theory", color=GREEN, dashes=(6, 1.5, 1, 1.5))
-    shade, dots = ("#7A3300", (1, 3)) if form else ("#00304D", (1, 1.2))
-    line(axes, of("finite_size_theory"), f"finite-size theory{form}", color=shade, dashes=dots)
-    points = {"linestyle": "none", "markerfacecolor": "none", "zorder": 3}
-    line(axes, of("cvxpy_check"), "CVXPY, first trial", color="black", marker="x", **points)
+    def points(series: pd.DataFrame, label: str, colour: str, marker: str, size: float) -> None:
+        fill = colour if marker == "." else "none"
+        style = {"marker": marker, "markersize": size, "markerfacecolor": fill, "zorder": 3}
+        line(axes, series, label, color=colour, linestyle="none", **style)
+
+    line_with_band(axes, of("simulation"), f"simulation{form}", color=pale, linewidth=width)
+    theory = {"color": "black", "zorder": 2.5}
+    line(axes, of("paper_theory"), "paper's prediction", dashes=(5, 2), **theory)
+    line(axes, of("all_lambda_theory"), "all-λ theory", linewidth=0.6, **theory)
+    points(of("finite_size_theory"), f"finite-size theory{form}", dark, "+" if form else ".", 3)
+    points(of("cvxpy_check"), f"CVXPY, one trial{form}", "#7A3300" if form else "black", "x", 5)
     published = curve.published[curve.published["quantity"] == quantity]
     simulated = published["source"] == "simulation"
-    line(axes, published[simulated], f"published*{form}", color=colour, marker=marker, **points)
-    line(axes, published[~simulated], "published* prediction", color="black", marker="s", **points)
+    points(published[simulated], f"published*{form}", dark, "^" if form else "o", 5.5)
+    points(published[~simulated], "published* prediction", "black", "s", 4)
+
+
+def _errors(axes: Axes, curve: Curve) -> None:
+    for quantity in filter(None, ["error", curve.compressed]):
+        _all_sources(axes, curve, quantity)
 
 
 def error_panel(axes: Axes, curve: Curve) -> None:
-    for quantity in filter(None, ["error", curve.compressed]):
-        _all_sources(axes, curve, quantity)
+    _errors(axes, curve)
     lambda_axes(axes, curve.title, "error")
+    published = curve.published[curve.published["quantity"] == "error"]
+    # The return to chance at λ_max would flatten a published range of a few percent.
+    if published["value"].max() < axes.get_ylim()[1] / 10:
+        inset = axes.inset_axes((0.16, 0.42, 0.58, 0.52))
+        _errors(inset, curve)
+        lambda_axes(inset, "", "")
+        lambdas, top = published["lambda"], 2 * published["value"].max()
+        inset.set(xlim=(lambdas.min() / 2, lambdas.max() * 1.5), ylim=(-top / 15, top), xlabel="")
+        inset.tick_params(labelsize=6)
 
 
 def log_error_panel(axes: Axes, curve: Curve) -> None:
@@ -111,10 +128,10 @@ def log_error_panel(axes: Axes, curve: Curve) -> None:
 
 def margin_panel(axes: Axes, curve: Curve) -> None:
     _all_sources(axes, curve, "margin")
-    lambda_axes(axes, curve.title, "margin", percent=False)
+    lambda_axes(axes, penalty_label(curve.penalty), "margin", percent=False)
 
 
 def share_panel(axes: Axes, curve: Curve) -> None:
     assert curve.share
     _all_sources(axes, curve, curve.share)
-    lambda_axes(axes, curve.title, _SHARES[curve.share])
+    lambda_axes(axes, penalty_label(curve.penalty), _SHARES[curve.share])
