@@ -15,7 +15,8 @@ from onebit.theory.rules import Rule
 _SEED = 240210474
 _MOST_DRAWS, _FEWEST_DRAWS = 128, 8
 _WORK_PER_LAMBDA = 2**23
-_MOST_WEIGHTS = 5 * 10**7
+# Within these, a draw needs under 2 GB.
+_MOST_WEIGHTS, _MOST_CLASSES = 10**7, 300
 # Solving this many weights at once keeps the arrays in the processor's cache.
 _BATCH_WEIGHTS = 2**16
 
@@ -23,6 +24,11 @@ _BATCH_WEIGHTS = 2**16
 def draw_cost(d: int, k: int) -> int:
     """Roughly the work of one draw at one λ: its fields, its Hessians and its error integrals."""
     return 5 * d * k + (d + k) * k**3 // 40 + 60 * min(k, 13) ** 3
+
+
+def finite_size_fits(d: int, k: int) -> bool:
+    """Whether a draw is small enough to hold in memory."""
+    return d * k <= _MOST_WEIGHTS and k <= _MOST_CLASSES
 
 
 def finite_size_draws(d: int, k: int) -> int:
@@ -34,10 +40,10 @@ def finite_size_columns(
     mixture: Mixture, rule: type[Rule], lambdas: Floats, draws: int
 ) -> dict[str, Floats]:
     """The mean of each quantity over the draws, and its standard error."""
-    if mixture.d * mixture.k > _MOST_WEIGHTS:
+    if not finite_size_fits(mixture.d, mixture.k):
         raise InputError(
-            f"the finite-size model holds at most {_MOST_WEIGHTS:,} weights in memory, and d·k is "
-            f"{mixture.d * mixture.k:,}; use the all_lambda theory"
+            f"the finite-size model needs d·k ≤ {_MOST_WEIGHTS:,} and k ≤ {_MOST_CLASSES}; got "
+            f"d = {mixture.d:,} and k = {mixture.k}. Use the all_lambda theory"
         )
     state = solve_limit(mixture, rule, lambdas, feedback=True).state
     paper_share = solve_limit(mixture, rule, lambdas, feedback=False).share
