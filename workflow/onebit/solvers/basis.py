@@ -1,14 +1,17 @@
 """The linear algebra that both homotopies do at each step.
 
 The m free columns are `free[:m]`, and R is the upper Cholesky factor of their Gram matrix. The q
-held columns that may soon be freed are `watched[:q]`, and `panel[j, :q]` is G[j, watched] for
-each free j, so that the one large product of a step reads no other entry. Loops take four rows
-at a time, since they are bound by memory traffic.
+held columns that may soon be freed are `watched[:q]`, and `panel[:q, :m]` is G[watched, free],
+so that the one large product of a step reads no other entry.
+
+Loops take four rows at a time, since they are bound by memory traffic. Unsigned indices spare
+them the test for wrap-around, which would keep them from being vectorised.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
 from onebit.jit import kernel
@@ -35,17 +38,21 @@ class Work(NamedTuple):
     watched: Indices
     step: Floats  # by position in `free`
     change: Floats  # by position in `watched`
+    squares: Floats  # the diagonal of G
     sign: Floats
     c: Floats  # Xᵀ(y − Xw)
     nudged: Floats  # c as the perturbed problem has it, always within its bounds
-    g: Floats  # G times the boundary's signs
+    own: Floats  # for each homotopy's own use
     tolerance: Floats  # how far c may stray
+    negligible: Floats  # a change of weight too small to show in c
 
 
 def allocate(d: int) -> Work:
-    width = d | 8  # rows a power of two apart would evict each other from the cache
-    R, panel = np.empty((2, d, width))
-    return Work(R, panel, np.zeros((2, d)), *np.zeros((2, d), dtype=np.int64), *np.zeros((7, d)))
+    # An odd number of cache lines to a row, or rows would evict each other.
+    width = (d + 7) // 8 * 8 | 8
+    R, panel = np.empty((2, d + 3, width))
+    vectors, indices = np.zeros((11, width + 8)), np.zeros((2, d), dtype=np.int64)
+    return Work(R, panel, vectors[:2], *indices, *vectors[2:])
 
 
 @kernel
@@ -56,71 +63,83 @@ def uneven(j: int) -> float:
 
 
 @kernel
-def set_tolerance(G: Floats, w: Floats, y_norm: float, least: float, leg: int, out: Floats) -> None:
+def set_tolerance(w: Floats, y_norm: float, least: float, leg: int, work: Work) -> None:
     """The round-off in c, or `least`. It grows if repairs keep failing, so that they end."""
     squares = 0.0
     for j in range(len(w)):
-        squares += G[j, j] * w[j] * w[j]
+        squares += work.squares[j] * w[j] * w[j]
     noise = 2 * EPS * (y_norm + np.sqrt(squares)) * (1 + leg * leg / 8)
     for j in range(len(w)):
-        out[j] = max(noise * np.sqrt(G[j, j]), least)
+        work.tolerance[j] = max(noise * np.sqrt(work.squares[j]), least)
+        work.negligible[j] = 0.1 * work.tolerance[j] / work.squares[j]
 
 
 @kernel
-def combine(A: Floats, rows: Indices, weights: Floats, m: int, out: Floats, size: int) -> None:
-    """out[:size] = Σ weights[i] · A[rows[i], :size] over i < m."""
-    for j in range(size):
+def combine(G: Floats, rows: Indices, weights: Floats, m: int, out: Floats) -> None:
+    """out = Σ weights[i] · G[rows[i]] over i < m."""
+    for j in range(len(G)):
         out[j] = 0.0
     for i in range(0, m - 3, 4):
-        a, b, c, d = A[rows[i]], A[rows[i + 1]], A[rows[i + 2]], A[rows[i + 3]]
+        a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
         wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for j in range(size):
-            out[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+        for j in range(len(G)):
+            out[j] += wa * G[a, j] + wb * G[b, j] + wc * G[c, j] + wd * G[d, j]
     for i in range(m - m % 4, m):
-        a, wa = A[rows[i]], weights[i]
-        for j in range(size):
-            out[j] += wa * a[j]
+        a, wa = rows[i], weights[i]
+        for j in range(len(G)):
+            out[j] += wa * G[a, j]
+
+
+@kernel
+def multiply(panel: Floats, q: int, m: int, x: Floats, out: Floats) -> None:
+    """out[:q] = panel[:q, :m] · x, and up to three entries more, which mean nothing."""
+    for i in range(0, q, 4):
+        a = b = c = d = 0.0
+        for j in range(m):
+            a += panel[i, j] * x[j]
+            b += panel[i + 1, j] * x[j]
+            c += panel[i + 2, j] * x[j]
+            d += panel[i + 3, j] * x[j]
+        out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
 
 
 @kernel
 def forward(R: Floats, m: int, x: Floats) -> None:
     """x ← R⁻ᵀx."""
-    for first in range(0, m, 4):
-        stop = min(first + 4, m)
-        for i in range(first, stop):
-            x[i] /= R[i, i]
-            for j in range(i + 1, stop):
-                x[j] -= x[i] * R[i, j]
-        if stop < m:
-            a, b, c, d = R[first], R[first + 1], R[first + 2], R[first + 3]
-            xa, xb, xc, xd = x[first], x[first + 1], x[first + 2], x[first + 3]
-            # Unsigned indices need no test for wrap-around, so the loop is vectorised.
-            for u in range(np.uint64(stop), np.uint64(m)):
-                x[u] -= xa * a[u] + xb * b[u] + xc * c[u] + xd * d[u]
+    for i in range(0, m - 3, 4):
+        a = x[i] * (1 / R[i, i])
+        b = (x[i + 1] - a * R[i, i + 1]) * (1 / R[i + 1, i + 1])
+        c = (x[i + 2] - a * R[i, i + 2] - b * R[i + 1, i + 2]) * (1 / R[i + 2, i + 2])
+        d = x[i + 3] - a * R[i, i + 3] - b * R[i + 1, i + 3] - c * R[i + 2, i + 3]
+        d *= 1 / R[i + 3, i + 3]
+        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
+        for u in range(uint64(i + 4), uint64(m)):
+            x[u] -= a * R[i, u] + b * R[i + 1, u] + c * R[i + 2, u] + d * R[i + 3, u]
+    for i in range(m - m % 4, m):
+        for j in range(i - i % 4, i):
+            x[i] -= x[j] * R[j, i]
+        x[i] /= R[i, i]
 
 
 @kernel
 def backward(R: Floats, m: int, x: Floats) -> None:
     """x ← R⁻¹x."""
-    for first in range((m - 1) // 4 * 4, -1, -4):
-        stop = min(first + 4, m)
-        if stop < m:
-            a, b, c, d = R[first], R[first + 1], R[first + 2], R[first + 3]
-            sa = sb = sc = sd = 0.0
-            for u in range(np.uint64(stop), np.uint64(m)):
-                sa += a[u] * x[u]
-                sb += b[u] * x[u]
-                sc += c[u] * x[u]
-                sd += d[u] * x[u]
-            x[first] -= sa
-            x[first + 1] -= sb
-            x[first + 2] -= sc
-            x[first + 3] -= sd
-        for i in range(stop - 1, first - 1, -1):
-            rest = x[i]
-            for j in range(i + 1, stop):
-                rest -= R[i, j] * x[j]
-            x[i] = rest / R[i, i]
+    for i in range(m - 1, m - m % 4 - 1, -1):
+        for j in range(i + 1, m):
+            x[i] -= R[i, j] * x[j]
+        x[i] /= R[i, i]
+    for i in range(m - m % 4 - 4, -1, -4):
+        a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
+        for u in range(uint64(i + 4), uint64(m)):
+            a -= R[i, u] * x[u]
+            b -= R[i + 1, u] * x[u]
+            c -= R[i + 2, u] * x[u]
+            d -= R[i + 3, u] * x[u]
+        d *= 1 / R[i + 3, i + 3]
+        c = (c - d * R[i + 2, i + 3]) * (1 / R[i + 2, i + 2])
+        b = (b - d * R[i + 1, i + 3] - c * R[i + 1, i + 2]) * (1 / R[i + 1, i + 1])
+        a = (a - d * R[i, i + 3] - c * R[i, i + 2] - b * R[i, i + 1]) * (1 / R[i, i])
+        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
 
 
 @kernel
@@ -132,33 +151,50 @@ def dot(a: Floats, b: Floats, m: int) -> float:
 
 
 @kernel
-def append(G: Floats, R: Floats, free: Indices, m: int, j: int, column: Floats) -> None:
-    """Make column j the free column at position m; `column` receives R's new column."""
+def watch(G: Floats, work: Work, m: int, slot: int, j: int) -> None:
+    """Put the held column j in a slot of the watch list."""
+    panel, free = work.panel, work.free
+    work.watched[slot] = j
     for i in range(m):
-        column[i] = G[j, free[i]]
+        panel[slot, i] = G[j, uint64(free[i])]
+
+
+@kernel
+def release(G: Floats, work: Work, m: int, q: int, slot: int) -> None:
+    """Make a watched column the free one at position m; `work.step` gets R's new column."""
+    R, panel, watched, column = work.R, work.panel, work.watched, work.step
+    work.free[m] = j = watched[slot]
+    watched[slot] = watched[q - 1]
+    for i in range(m):
+        column[i] = panel[slot, i]
+    for i in range(m):
+        panel[slot, i] = panel[q - 1, i]
+    for other in range(q - 1):
+        panel[other, m] = G[j, uint64(watched[other])]
     forward(R, m, column)
     column[m] = np.sqrt(max(G[j, j] - dot(column, column, m), PIVOT_FLOOR * G[j, j]))
     for i in range(m + 1):
         R[i, m] = column[i]
-    free[m] = j
 
 
 @kernel
-def remove(R: Floats, rhs: Floats, free: Indices, m: int, at: int) -> None:
+def hold(work: Work, m: int, q: int, at: int) -> None:
     """Delete the free column at position `at`, and restore the triangle by Givens rotations."""
-    one, last = np.uint64(1), np.uint64(m - 1)
+    R, panel, rhs, free = work.R, work.panel, work.rhs, work.free
+    one, last = uint64(1), uint64(m - 1)
+    for slot in range(q):
+        for u in range(uint64(at), last):
+            panel[slot, u] = panel[slot, u + one]
     for i in range(at + 1):
-        row = R[i]
-        for u in range(np.uint64(at), last):
-            row[u] = row[u + one]
+        for u in range(uint64(at), last):
+            R[i, u] = R[i, u + one]
     for i in range(at, m - 1):
-        upper, lower = R[i], R[i + 1]
-        radius = np.sqrt(upper[i] ** 2 + lower[i + 1] ** 2)
-        cos, sin = upper[i] / radius, lower[i + 1] / radius
-        for u in range(np.uint64(i), last):
-            a, b = upper[u], lower[u + one]
-            upper[u] = cos * a + sin * b
-            lower[u] = cos * b - sin * a
+        radius = np.sqrt(R[i, i] ** 2 + R[i + 1, i + 1] ** 2)
+        cos, sin = R[i, i] / radius, R[i + 1, i + 1] / radius
+        for u in range(uint64(i), last):
+            a, b = R[i, u], R[i + 1, u + one]
+            R[i, u] = cos * a + sin * b
+            R[i + 1, u] = cos * b - sin * a
         for side in range(2):
             a, b = rhs[side, i], rhs[side, i + 1]
             rhs[side, i] = cos * a + sin * b
@@ -167,17 +203,8 @@ def remove(R: Floats, rhs: Floats, free: Indices, m: int, at: int) -> None:
 
 
 @kernel
-def fill_panel_row(G: Floats, panel: Floats, j: int, watched: Indices, q: int) -> None:
-    source, target = G[j], panel[j]
-    for slot in range(q):
-        target[slot] = source[np.uint64(watched[slot])]
-
-
-@kernel
-def watch(
-    G: Floats, panel: Floats, free: Indices, m: int, watched: Indices, slot: int, j: int
-) -> None:
-    """Put column j in a slot of the watch list, replacing what was there."""
-    watched[slot] = j
-    for i in range(m):
-        panel[free[i], slot] = G[j, free[i]]
+def append(G: Floats, work: Work, m: int, j: int) -> None:
+    """Make column j the free one at position m, while nothing is watched."""
+    slot = np.int64(0)
+    watch(G, work, m, slot, j)
+    release(G, work, m, slot + 1, slot)

@@ -14,23 +14,23 @@ def certify(
     X: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats
 ) -> tuple[Floats, Floats]:
     """The objective and the relative duality gap of weights (L, d, k), both (L, k)."""
-    L, d, k = W.shape
-    weights = W.transpose(0, 2, 1).reshape(L * k, d)
-    loss, overlap, XtE = np.zeros((L, k)), np.zeros((L, k)), np.zeros((L * k, d))
-    # In blocks, since the residuals of a tall X could outgrow X itself.
-    for start in range(0, len(X), _BLOCK_ROWS):
-        rows, targets = X[start : start + _BLOCK_ROWS], Y[start : start + _BLOCK_ROWS].T.copy()
-        E = (weights @ rows.T).reshape(L, k, -1)
-        np.subtract(targets, E, out=E)
-        loss += np.vecdot(E, E)
-        overlap += np.vecdot(E, targets)
-        XtE += E.reshape(L * k, -1) @ rows
+    (L, d, k), n = W.shape, len(X)
+    if n <= max(_BLOCK_ROWS, 4 * d) or d > 3 * L * k:
+        return _gap(W, penalty, lambdas, *_from_residuals(X, Y, W))
 
-    lam = lambdas[:, None]
-    objective = loss + lam * penalty.value(weights.reshape(L, k, d).transpose(0, 2, 1))
-    scale, conjugate = penalty.dual(XtE.reshape(L, k, d).transpose(0, 2, 1), lam)
-    dual = 2 * scale * overlap - scale**2 * loss - conjugate
-    return objective, (objective - dual) / np.where(objective == 0, 1.0, objective)
+    # XᵀX is cheaper than the residuals of a tall X, and serves where round-off cannot matter.
+    G, XtY, total = X.T @ X, X.T @ Y, np.einsum("nk,nk->k", Y, Y)
+    XtE = XtY - G @ W
+    overlap = total - np.einsum("dk,ldk->lk", XtY, W)
+    loss = overlap - np.einsum("ldk,ldk->lk", XtE, W)
+    objective, gap = _gap(W, penalty, lambdas, loss, overlap, XtE)
+    size, roundoff = _roundoff(G.diagonal(), Y, W, penalty, lambdas, objective)
+    doubt = np.abs(gap) + roundoff + _ROUNDOFF * size**2 / _nonzero(np.abs(objective))
+    again = ~np.all(doubt < TOLERANCE["path"] / 10, axis=1)
+    if again.any():
+        products = _from_residuals(X, Y, W[again])
+        objective[again], gap[again] = _gap(W[again], penalty, lambdas[again], *products)
+    return objective, gap
 
 
 def gap_bound(
@@ -44,11 +44,51 @@ def gap_bound(
 ) -> Floats:
     """The largest gap accepted, (L, k): the solver's tolerance, or round-off if that is more.
 
-    Rounding w and e leaves each xⱼᵀe uncertain by a few ε·‖xⱼ‖·(‖y‖ + ‖(‖xᵢ‖wᵢ)ᵢ‖), which no
-    solver can undo. Past `LOOSEST_BOUND` a gap says too little, whatever its cause.
+    Past `LOOSEST_BOUND` a gap says too little, whatever its cause.
     """
-    squares = np.einsum("nd,nd->d", X, X)
+    _, roundoff = _roundoff(np.einsum("nd,nd->d", X, X), Y, W, penalty, lambdas, objective)
+    return np.clip(np.nan_to_num(roundoff), TOLERANCE[solver], LOOSEST_BOUND)
+
+
+def _from_residuals(X: Floats, Y: Floats, W: Floats) -> tuple[Floats, Floats, Floats]:
+    """‖e‖², eᵀy and Xᵀe, where e = y − Xw."""
+    L, d, k = W.shape
+    weights = W.transpose(0, 2, 1).reshape(L * k, d)
+    loss, overlap, XtE = np.zeros((L, k)), np.zeros((L, k)), np.zeros((L * k, d))
+    # In blocks, since the residuals of a tall X could outgrow X itself.
+    for start in range(0, len(X), _BLOCK_ROWS):
+        rows, targets = X[start : start + _BLOCK_ROWS], Y[start : start + _BLOCK_ROWS].T.copy()
+        E = (weights @ rows.T).reshape(L, k, -1)
+        np.subtract(targets, E, out=E)
+        loss += np.vecdot(E, E)
+        overlap += np.vecdot(E, targets)
+        XtE += E.reshape(L * k, -1) @ rows
+    return loss, overlap, XtE.reshape(L, k, d).transpose(0, 2, 1)
+
+
+def _gap(
+    W: Floats, penalty: Penalty, lambdas: Floats, loss: Floats, overlap: Floats, XtE: Floats
+) -> tuple[Floats, Floats]:
+    """The dual value is 2θᵀy − ‖θ‖² − λ f*(2Xᵀθ/λ), at a multiple θ of the residual."""
+    lam = lambdas[:, None]
+    objective = loss + lam * penalty.value(W)
+    scale, conjugate = penalty.dual(XtE, lam)
+    dual = 2 * scale * overlap - scale**2 * loss - conjugate
+    return objective, (objective - dual) / _nonzero(objective)
+
+
+def _roundoff(
+    squares: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats, objective: Floats
+) -> tuple[Floats, Floats]:
+    """The size of the terms of e, ‖y‖ + ‖(‖xⱼ‖wⱼ)ⱼ‖, and the gap that round-off can cause.
+
+    Rounding w and e leaves each xⱼᵀe uncertain by a few ε·‖xⱼ‖·size, which no solver can undo.
+    """
     size = np.linalg.norm(Y, axis=0) + np.sqrt(np.einsum("d,ldk,ldk->lk", squares, W, W))
     noise = _ROUNDOFF * np.sqrt(squares)[:, None] * size[:, None, :]
-    roundoff = penalty.roundoff(noise, lambdas[:, None], np.where(objective == 0, 1.0, objective))
-    return np.clip(np.nan_to_num(roundoff), TOLERANCE[solver], LOOSEST_BOUND)
+    return size, penalty.roundoff(noise, lambdas[:, None], _nonzero(np.abs(objective)))
+
+
+def _nonzero(objective: Floats) -> Floats:
+    """An all-zero target has objective 0 and gap 0."""
+    return np.where(objective == 0, 1.0, objective)

@@ -10,7 +10,6 @@ from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, Floats, allocate
 from onebit.solvers.penalties import Method, Penalty
 
-_LONGEST_STRIDE = 0.7  # of μ between working sets: beyond it the old c says little of the new
 _MAX_ROUNDS = 200
 
 
@@ -19,7 +18,11 @@ class Homotopy(ABC):
 
     follow: Callable[..., None]
     dual_order: float  # μ_max is this norm of b
-    spare: float  # held columns in a working set, as a multiple of n
+    stride: float  # the least ratio of one μ to the last, for c to say what may be freed next
+
+    @abstractmethod
+    def spare(self, n: int, m: int) -> int:
+        """How many held columns to put in a working set beside the m free ones."""
 
     @abstractmethod
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
@@ -41,13 +44,19 @@ class Homotopy(ABC):
 
     def fastest(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         n, d = X.shape
-        method = self.by_gram if d <= max(4 * n, 400) else self.by_working_sets
-        return method(X, Y, lambdas, threads)
+        wide = d > max(4 * n, 400)
+        # One stride a class, with few columns in play, is cheaper than the whole Gram matrix.
+        short = len(lambdas) == 1 and d > 100 * Y.shape[1]
+        short = short and lambdas[0] / 2 >= self.stride * self._mu_max(Y.T @ X).max()
+        return (self.by_working_sets if wide or short else self.by_gram)(X, Y, lambdas, threads)
+
+    def _mu_max(self, b: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(b, self.dual_order, axis=-1))
 
     def by_gram(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         d, k = X.shape[1], Y.shape[1]
         G, B, mus = X.T @ X, Y.T @ X, lambdas / 2
-        starts, sizes = np.linalg.norm(B, self.dual_order, axis=1), np.linalg.norm(Y, axis=0)
+        starts, sizes = self._mu_max(B), np.linalg.norm(Y, axis=0)
         W, w = np.empty((k, len(mus), d)), np.zeros((k, d))
 
         def run(labels: range) -> None:
@@ -67,12 +76,12 @@ class Homotopy(ABC):
             for i in labels:
                 y, w = Y[:, i].copy(), np.zeros(X.shape[1])
                 c = y @ X
-                now = float(np.linalg.norm(c, self.dual_order))
+                now = float(self._mu_max(c))
                 for point, mu in enumerate(lambdas / 2):
                     while mu < now:
                         # Far down the path nothing changes any more, so the strides may grow.
                         near = now > 1e-6 * np.linalg.norm(y) * norms.max()
-                        goal = max(mu, now * (_LONGEST_STRIDE if near else 1e-3))
+                        goal = max(mu, now * (self.stride if near else 1e-3))
                         w, c = self._descend(X, y, norms, w, c, now, goal)
                         now = goal
                     W[i, point] = w
@@ -91,7 +100,7 @@ class Homotopy(ABC):
             noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
             if repeat and not np.any(slack < -np.maximum(noise * norms, 1e-10 * mu / len(w))):
                 break
-            count = min(free.sum() + int(self.spare * len(y)) + 50, len(w) - blank.sum())
+            count = min(free.sum() + self.spare(len(y), int(free.sum())), len(w) - blank.sum())
             urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))
             chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
 
@@ -111,7 +120,10 @@ class Homotopy(ABC):
 class L1(Homotopy):
     follow = staticmethod(l1_path.follow)
     dual_order = np.inf
-    spare = 0.5
+    stride = 0.1
+
+    def spare(self, n: int, m: int) -> int:
+        return 64 + m // 2
 
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         free, slack = w != 0, mu - np.abs(c)
@@ -122,7 +134,10 @@ class L1(Homotopy):
 class Linf(Homotopy):
     follow = staticmethod(linf_path.follow)
     dual_order = 1
-    spare = 2
+    stride = 0.7
+
+    def spare(self, n: int, m: int) -> int:
+        return 64 + 2 * n
 
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         t = np.abs(w).max()

@@ -15,15 +15,17 @@ from onebit.solvers.basis import (
     backward,
     combine,
     dot,
-    fill_panel_row,
     forward,
-    remove,
+    hold,
+    multiply,
+    release,
     set_tolerance,
     uneven,
     watch,
 )
 
 _ACCURACY = 1e-11  # of c, relative to μ
+_BATCH = 8  # columns freed in one step, at most
 
 
 @kernel
@@ -34,9 +36,9 @@ def follow(
     free, sign, c, tolerance = work.free, work.sign, work.c, work.tolerance
     d, m = len(w), np.int64(0)
     for j in range(d):
-        c[j], sign[j] = b[j], np.sign(w[j])
+        c[j], sign[j], work.squares[j] = b[j], np.sign(w[j]), G[j, j]
         if w[j] != 0:
-            append(G, work.R, free, m, j, work.step)
+            append(G, work, m, j)
             m += 1
     for point in range(len(mus)):
         mu = mus[point]
@@ -45,10 +47,10 @@ def follow(
             if leg > 0 or point == 0:
                 for i in range(m):
                     work.step[i] = w[free[i]]
-                combine(G, free, work.step, m, c, d)
+                combine(G, free, work.step, m, c)
                 for j in range(d):
                     c[j] = b[j] - c[j]
-            set_tolerance(G, w, y_norm, _ACCURACY * mu, leg, tolerance)
+            set_tolerance(w, y_norm, _ACCURACY * mu, leg, work)
             optimal = True
             for j in range(d):
                 error = abs(c[j]) - mu if sign[j] == 0 else abs(c[j] - mu * sign[j])
@@ -64,16 +66,17 @@ def follow(
 @kernel
 def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> int:
     """One leg: step towards the solution at μ, changing the free set at each obstacle."""
-    R, panel, rhs, free, watched, step, change, sign, c, nudged, _, tolerance = work
+    R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, reaches = work[:12]
+    tolerance, negligible = work.tolerance, work.negligible
     z, d, q = rhs[0], len(w), np.int64(0)
+    near = min(mu - 0.5 * (now - mu), 0.95 * mu)
     for j in range(d):
-        if sign[j] == 0 and G[j, j] > 0 and abs(c[j]) >= min(mu - 1.5 * (now - mu), 0.9 * mu):
+        if sign[j] == 0 and squares[j] > 0 and abs(c[j]) >= near:
             limit = now * (1 - TIE_BREAK * uneven(j))
             nudged[j] = min(max(c[j], -limit), limit)
-            watched[q] = j
+            watch(G, work, m, q, j)
             q += 1
     for i in range(m):
-        fill_panel_row(G, panel, free[i], watched, q)
         z[i] = c[free[i]] - mu * sign[free[i]]
     forward(R, m, z)
 
@@ -82,23 +85,23 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
         for i in range(m):
             step[i] = z[i]
         backward(R, m, step)
-        combine(panel, free, step, m, change, q)
+        multiply(panel, q, m, step, change)
 
         # Only what would be out of bounds after the whole step can stop it.
         share, leaving, entering = np.inf, -1, -1
         for i in range(m):
             j = free[i]
             room, end = sign[j] * w[j], sign[j] * (w[j] + step[i])
-            if end * G[j, j] < 0.1 * tolerance[j]:
+            if end < negligible[j]:
                 reach = max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
                 if reach < share:
                     share, leaving = reach, i
         for slot in range(q):
             j = watched[slot]
-            end = c[j] - change[slot]
+            end, reaches[j] = c[j] - change[slot], np.inf
             if abs(end) > mu + tolerance[j]:
                 room = max(now - np.sign(end) * nudged[j], 0.0)
-                reach = room / (room + abs(end) - mu)
+                reaches[j] = reach = room / (room + abs(end) - mu)
                 if reach < share:
                     share, leaving, entering = reach, -1, slot
         side = np.sign(c[watched[entering]] - change[entering])
@@ -116,22 +119,32 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
             c[j] -= share * change[slot]
 
         if entering >= 0:
-            newest = j = watched[entering]
-            sign[j] = side
-            q -= 1
-            watch(G, panel, free, m, watched, entering, watched[q])
-            fill_panel_row(G, panel, j, watched, q)
-            append(G, R, free, m, j, step)
-            z[m] = (c[j] - mu * side - dot(step, z, m)) / step[m]
-            m += 1
+            # Only the end of the leg matters, so those next in line may share the next step.
+            # They wait if the last step was blocked at once, or if they no longer need freeing.
+            for rank in range(_BATCH if share > 0 else 1):
+                j = watched[entering]
+                release(G, work, m, q, entering)
+                z[m] = (c[j] - mu * side - dot(step, z, m)) / step[m]
+                needed = side * z[m] * step[m] > tolerance[j] and step[m] ** 2 > 1e-6 * squares[j]
+                if rank > 0 and not needed:
+                    watch(G, work, m, q - 1, j)
+                    break
+                sign[j], newest = side, j if rank == 0 else -1
+                m, q, entering, soonest = m + 1, q - 1, -1, 1.0
+                for slot in range(q):
+                    if reaches[watched[slot]] < soonest:
+                        entering, soonest = slot, reaches[watched[slot]]
+                if entering < 0:
+                    break
+                side = np.sign(c[watched[entering]])
         elif leaving >= 0:
             j = free[leaving]
             nudged[j], w[j], sign[j] = now * sign[j], 0.0, 0.0
-            remove(R, rhs, free, m, leaving)
+            hold(work, m, q, leaving)
             m -= 1
             # A column that turns straight back was freed by round-off, and would be again.
             if j != newest:
-                watch(G, panel, free, m, watched, q, j)
+                watch(G, work, m, q, j)
                 q += 1
             newest = -1
         else:

@@ -18,9 +18,10 @@ from onebit.solvers.basis import (
     backward,
     combine,
     dot,
-    fill_panel_row,
     forward,
-    remove,
+    hold,
+    multiply,
+    release,
     set_tolerance,
     uneven,
     watch,
@@ -37,15 +38,17 @@ def follow(
 
     Entries of w past the width of W stay on the boundary, whatever their c.
     """
-    free, sign, c, g, tolerance = work.free, work.sign, work.c, work.g, work.tolerance
+    free, sign, c, g, tolerance = work.free, work.sign, work.c, work.own, work.tolerance
     d, movable, m, t = len(w), W.shape[1], np.int64(0), 0.0
     for j in range(d):
         t = max(t, abs(w[j]))
     for j in range(d):
+        work.squares[j] = G[j, j]
         sign[j] = np.sign(w[j]) if abs(w[j]) == t else 0.0
         if abs(w[j]) < t and G[j, j] > 0:
-            append(G, work.R, free, m, j, work.step)
+            append(G, work, m, j)
             m += 1
+    summed_at = np.inf
     for point in range(len(mus)):
         mu = mus[point]
         # The first leg reaches μ; any others repair drift, or a column that went unwatched.
@@ -57,13 +60,15 @@ def follow(
                     w[j] = 0.0
                     start += sign[j] * b[j]
             if leg > 0 or point == 0 or t == 0:
-                _sum_boundary(G, work)
+                if mu < summed_at / 4 or leg > 1 or t == 0:
+                    _sum_boundary(G, work)
+                    summed_at = mu
                 for i in range(m):
                     work.step[i] = w[free[i]]
-                combine(G, free, work.step, m, c, d)
+                combine(G, free, work.step, m, c)
                 for j in range(d):
                     c[j] = b[j] - t * g[j] - c[j]
-            set_tolerance(G, w, y_norm, _ACCURACY * mu / d, leg, tolerance)
+            set_tolerance(w, y_norm, _ACCURACY * mu / d, leg, work)
             optimal, excess, allowed = True, dot(sign, c, d) - mu, 0.0
             for j in range(d):
                 error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]
@@ -86,7 +91,7 @@ def _sum_boundary(G: Floats, work: Work) -> None:
     for j in range(len(G)):
         rows[count], signs[count] = j, work.sign[j]
         count += work.sign[j] != 0
-    combine(G, rows, signs, count, work.g, len(G))
+    combine(G, rows, signs, count, work.own)
 
 
 @kernel
@@ -94,23 +99,23 @@ def _walk(
     G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
 ) -> tuple[int, float]:
     """One leg: step towards the solution at μ, changing the free set at each obstacle."""
-    R, panel, rhs, free, watched, step, change, sign, c, nudged, g, tolerance = work
+    R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, g = work[:12]
+    tolerance, negligible = work.tolerance, work.negligible
     z, u, d, q = rhs[0], rhs[1], len(w), np.int64(0)
     held, mass, typical = 0, 0.0, 0.0
     for j in range(d):
         if sign[j] != 0:
             held += 1
-            mass += G[j, j]
+            mass += squares[j]
             typical += abs(c[j]) if j < movable else 0.0
     typical = max(typical, TIE_BREAK * mu) / held
-    near = np.inf if mu < 0.6 * start or movable < d else typical * max(4 * (1 - mu / start), 0.2)
+    near = np.inf if mu < 0.6 * start or movable < d else typical * max(1 - mu / start, 0.2)
     for j in range(movable):
         if sign[j] != 0 and sign[j] * c[j] < near:
             nudged[j] = max(sign[j] * c[j], TIE_BREAK * typical * uneven(j))
-            watched[q] = j
+            watch(G, work, m, q, j)
             q += 1
     for i in range(m):
-        fill_panel_row(G, panel, free[i], watched, q)
         z[i], u[i] = c[free[i]], g[free[i]]
     forward(R, m, z)
     forward(R, m, u)
@@ -123,13 +128,13 @@ def _walk(
         for i in range(m):
             step[i] = z[i] - rise * u[i]
         backward(R, m, step)
-        combine(panel, free, step, m, change, q)
+        multiply(panel, q, m, step, change)
 
         # Only what would be out of bounds after the whole step can stop it.
         share, leaving, entering, side = np.inf, -1, -1, 0.0
         for i in range(m):
             j = free[i]
-            if (t + rise - abs(w[j] + step[i])) * G[j, j] < 0.1 * tolerance[j]:
+            if t + rise - abs(w[j] + step[i]) < negligible[j]:
                 toward = -1.0 if w[j] + step[i] < 0 else 1.0
                 room = t - toward * w[j]
                 end = room + rise - toward * step[i]
@@ -163,10 +168,8 @@ def _walk(
             newest = j = watched[entering]
             newest_side, turn = sign[j], -sign[j]
             w[j] = sign[j] * t
+            release(G, work, m, q, entering)
             q -= 1
-            watch(G, panel, free, m, watched, entering, watched[q])
-            fill_panel_row(G, panel, j, watched, q)
-            append(G, R, free, m, j, step)
             z[m] = (c[j] - dot(step, z, m)) / step[m]
             u[m] = (g[j] - dot(step, u, m)) / step[m]
             m += 1
@@ -176,19 +179,19 @@ def _walk(
             j, turn = free[leaving], side
             for i in range(leaving + 1):
                 u[i] += turn * R[i, leaving]
-            remove(R, rhs, free, m, leaving)
+            hold(work, m, q, leaving)
             m -= 1
             # A column that turns straight back was freed by round-off, and would be again.
             if j != newest or side != newest_side:
                 nudged[j] = 0.0
-                watch(G, panel, free, m, watched, q, j)
+                watch(G, work, m, q, j)
                 q += 1
             newest = -1
 
         sign[j] += turn
         excess += turn * c[j]
         held += 1 if sign[j] != 0 else -1
-        mass += G[j, j] if sign[j] != 0 else -G[j, j]
+        mass += squares[j] if sign[j] != 0 else -squares[j]
         peak = max(peak, mass)
         for i in range(d):
             g[i] += turn * G[j, i]
@@ -197,7 +200,7 @@ def _walk(
             _sum_boundary(G, work)
             mass = 0.0
             for i in range(d):
-                mass += abs(sign[i]) * G[i, i]
+                mass += abs(sign[i]) * squares[i]
             peak = mass
             for i in range(m):
                 u[i] = g[free[i]]

@@ -49,7 +49,8 @@ def solve_path(
 
     negated, given = np.unique(-lambdas, return_inverse=True)
     found = _certified(X, Y, PENALTIES[penalty], -negated, solver, threads)
-    return Solution(found.weights[given], found.gap[given], found.objective[given])
+    weights = np.ascontiguousarray(found.weights[given])
+    return Solution(weights, found.gap[given], found.objective[given])
 
 
 def _numbers(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
