@@ -108,4 +108,7 @@ def test_the_papers_figures_follow_its_parameters_not_its_names():
     drawn = {figure.name for figure in Plan(study(data=paper)).outputs.figures}
     assert drawn == {"figure2", "margins", "curves_a"}
     namesake = Plan(study(name="gmm_750")).outputs
-    assert ([figure.name for figure in namesake.figures], namesake.claims) == (["curves_gmm_750"], [])
+    assert ([figure.name for figure in namesake.figures], namesake.claims) == (
+        ["curves_gmm_750"],
+        [],
+    )

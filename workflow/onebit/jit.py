@@ -42,7 +42,11 @@ def kernel(function: F) -> F:
     usual = config.CACHE_DIR
     config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
     try:
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+        # Without inlining, the process that compiles and one that loads the cache call differently
+        # optimised copies of a callee, and so round differently.
+        jit = numba.njit(
+            cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH, forceinline=True
+        )
         return cast(F, jit(function))
     finally:
         config.CACHE_DIR = usual

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from onebit.config.fields import Count, File, Folder, Number, Positive, Section, Share, Text, Whole
+from onebit.config.fields import Count, File, Folder, Number, Section, Share, Text, Whole
+from onebit.datasets.classes import MAX_CLASSES
 from onebit.datasets.mixture import corrupted_share
 
 _CORRUPTION = "Share of each class's training labels to corrupt, below (k−1)/k."
@@ -25,12 +26,14 @@ class Mixture(Section):
     """A Gaussian mixture. Every trial draws new means, noise and corruption."""
 
     kind: Literal["gmm"]
-    d: Count = Field(description="Features.")
+    d: Count = Field(le=10**7, description="Features, at most 10 million.")
     n: Count = Field(description="Training rows, at least k. Class sizes differ by at most one.")
-    k: Count = Field(ge=2, description="Classes.")
+    k: Count = Field(ge=2, le=MAX_CLASSES, description="Classes, at most 1,000.")
     r: Number = Field(0.0, description="Correlation of the class means, from −1/(k−1) to 1.")
     c: Number = Field(0.0, description=_CORRUPTION)
-    sigma: Positive = Field(1.0, description="Standard deviation of the noise.")
+    sigma: Number = Field(
+        1.0, ge=1e-3, le=1e6, description="Standard deviation of the noise, from 0.001 to 1e6."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

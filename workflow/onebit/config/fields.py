@@ -39,6 +39,12 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _computable(lam: float) -> float:
+    if not 1e-30 <= lam <= 1e30:
+        raise ValueError(f"{lam:g} is out of range: λ must be from 1e-30 to 1e30")
+    return lam
+
+
 def _text(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("YAML reads yes, no, on and off as true or false: put the text in quotes")
@@ -75,6 +81,7 @@ def _is_folder(path: Path) -> Path:
 
 Number = Annotated[float, BeforeValidator(_number)]
 Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
+Lambda = Annotated[Positive, AfterValidator(_computable)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]

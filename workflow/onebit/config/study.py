@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from onebit.config.data import Data, Mixture, OwnData
-from onebit.config.fields import Count, Folder, Name, Positive, Section, Share, Whole
+from onebit.config.fields import Count, Folder, Lambda, Name, Positive, Section, Share, Whole
 from onebit.grids import log_grid
 from onebit.solvers.penalties import PENALTIES
 
@@ -19,8 +19,8 @@ MAX_TRIALS = 10_000
 class Range(Section):
     """λ values evenly spaced on a log axis."""
 
-    start: Positive = Field(alias="from", description="The first λ.")
-    to: Positive = Field(description="The last λ.")
+    start: Lambda = Field(alias="from", description="The first λ.")
+    to: Lambda = Field(description="The last λ.")
     points: Count = Field(40, ge=2, le=10_000, description="How many.")
 
     def values(self) -> list[float]:
@@ -35,7 +35,7 @@ def _grid_form(grid: Any) -> str | None:
 
 Grid = Annotated[
     Annotated[Literal["auto"], Tag("auto")]
-    | Annotated[list[Positive], Field(min_length=1), Tag("list")]
+    | Annotated[list[Lambda], Field(min_length=1), Tag("list")]
     | Annotated[Range, Tag("range")],
     Discriminator(
         _grid_form,

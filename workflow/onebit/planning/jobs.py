@@ -89,6 +89,10 @@ class Job:
     def upstream(self) -> list["Job"]:
         return [source for source in self.sources if isinstance(source, Job)]
 
+    @cached_property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(path for job in self.upstream for path in job.outputs))
+
     def description(self) -> dict[str, Any]:
         """All that `python -m onebit.stages` needs to run it."""
         modules = tracked_modules(self.module)
@@ -131,7 +135,8 @@ class Published(Job):
         return self.folder / ".keys" / self.rule / self.name
 
     def is_current(self) -> bool:
-        return self.receipt.exists() and self.receipt.read_text() == self.key
+        files = [self.receipt, *map(Path, self.outputs)]
+        return all(map(Path.exists, files)) and self.receipt.read_text() == self.key
 
     def description(self) -> dict[str, Any]:
         return super().description() | {"receipt": {"path": str(self.receipt), "key": self.key}}

@@ -9,6 +9,7 @@ import shlex
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,25 @@ def _python_for_conda() -> str:
     return f"PYTHONPATH={shlex.quote(str(folder))} python"
 
 
+def _align_dates(jobs: list[Job]) -> None:
+    """Keys decide what is out of date, so give no file an earlier date than its inputs.
+
+    Marking inputs `ancient` would not do: Snakemake then skips all that follows a job that it
+    runs again, even files that are missing.
+    """
+    dates: dict[str, int] = {}
+    past = time.time_ns() - 2 * 10**9  # for files from a machine whose clock runs ahead
+    for job in jobs:
+        newest = max((dates[path] for path in job.inputs), default=0)
+        for path in job.outputs:
+            dates[path] = newest
+            with suppress(FileNotFoundError):
+                own = Path(path).stat().st_mtime_ns
+                dates[path] = max(newest, own if own <= time.time_ns() else past)
+                if dates[path] != own:
+                    os.utime(path, ns=(dates[path], dates[path]))
+
+
 def plan_or_exit(config: Mapping[str, Any], workflow: Any) -> "Plan":
     """The plan for a Snakefile's `config` and `workflow`; bad input ends with its message alone."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
@@ -86,8 +106,6 @@ class Plan:
             limit = self.study.max_memory_gb or psutil.virtual_memory().total / 1e9
             for experiment in outputs.experiments:
                 experiment.check_memory(limit)
-            self._clock.parent.mkdir(parents=True, exist_ok=True)
-            self._clock.write_text(f"{time.time_ns()} {os.getpid()}")
 
         contents = _with_upstream(outputs.contents)
         self.report = outputs.report(contents)
@@ -96,6 +114,10 @@ class Plan:
         self.subset = Job("subset", "subset", "mnist", {"originals": originals}, suffix=".npz")
         self.jobs = [*contents, self.report, self.manifest, originals, self.subset]
         self._jobs = {(job.rule, job.name): job for job in self.jobs}
+        if main_process:
+            _align_dates(self.jobs)
+            self._clock.parent.mkdir(parents=True, exist_ok=True)
+            self._clock.write_text(f"{time.time_ns()} {os.getpid()}")
 
     def _manifest(self, jobs: list[Job]) -> Published:
         """The study's files: how users find weights, and what `onebit clean` spares."""
@@ -119,19 +141,15 @@ class Plan:
         return self._jobs[rule, name]
 
     def inputs(self, wildcards: Any) -> list[Any]:
-        """Keys decide what is out of date, so Snakemake is told to disregard the inputs' dates.
+        """A published file whose key has changed gets an input that every run writes anew.
 
-        A published file whose key has changed is made to look old instead, beside a file that
-        every run writes anew. That needs none of Snakemake's metadata.
+        That makes it out of date with or without Snakemake's metadata.
         """
         job = self.job(wildcards)
-        files = list(dict.fromkeys(path for source in job.upstream for path in source.outputs))
         if not isinstance(job, Published):
-            return ancient(files)
-        if job is not self.manifest:
-            files += self.manifest.outputs
-        clock = str(self._clock)
-        return [*ancient(files), ancient(clock) if job.is_current() else clock]
+            return job.inputs
+        prompts = [*(self.manifest.outputs if job is not self.manifest else []), str(self._clock)]
+        return [*job.inputs, *(ancient(prompts) if job.is_current() else prompts)]
 
     # Snakemake does not track a parameter that takes `output`; the key has done that already.
     def description(self, wildcards: Any, output: Any) -> str:

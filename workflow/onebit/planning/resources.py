@@ -49,4 +49,4 @@ class Size:
         return _needs(3 * self.cells + 8 * weights, flops * trials)
 
     def theory(self, lambdas: int) -> Needs:
-        return _needs(100 * self.d * self.k, 1e4 * self.d * self.k**2 * lambdas)
+        return _needs(25 * min(self.d * self.k, 1e7), 1e4 * self.d * self.k**2 * lambdas)

@@ -13,6 +13,7 @@ from onebit.plots.panels import Curve
 from onebit.plots.style import BLUE, VERMILION, canvas, finish, penalty_label
 
 _MOST_LEGEND_ENTRIES = 24
+_BEST_SOURCES = ("simulation", "finite_size_theory", "all_lambda_theory")
 _DASHES = ["-", (0, (6, 1)), (0, (3, 1, 1, 1))]
 
 
@@ -92,12 +93,12 @@ def sweep(curves: list[Curve]) -> Figure:
     every = ceil(len(names) / _MOST_LEGEND_ENTRIES)
     for each, (penalty, quantity) in zip(slots, shown, strict=True):
         for index, curve in enumerate(c for c in curves if c.penalty == penalty):
-            simulated = curve.series("simulation", quantity)
-            predicted = curve.series("finite_size_theory", quantity)
+            available = (curve.series(source, quantity) for source in _BEST_SOURCES)
+            series = next((s for s in available if len(s)), curve.rows[:0])
             # The space keeps a name that starts with an underscore in the legend.
             label = f" {curve.experiment}" if index % every == 0 else "_"
             style = {"color": colours[index], "linestyle": _DASHES[index % len(_DASHES)]}
-            panels.line_with_band(each, simulated if len(simulated) else predicted, label, **style)
+            panels.line_with_band(each, series, label, **style)
         form = "" if quantity == "error" else f", {panels.compressed_label(quantity)}"
         panels.lambda_axes(each, f"{penalty_label(penalty)}{form}", "error")
     return finish(figure, legend_columns=4)

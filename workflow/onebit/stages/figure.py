@@ -26,7 +26,7 @@ def _draw(
             return maps(stored.arrays(), data)
     if drawing == "models":
         return models(read_frame(file, "tradeoff"), read_frame(file), describe(data))
-    columns = ["experiment", "penalty", "source", "quantity"]
+    columns = ["experiment", "penalty", "lambda", "source", "quantity", "value"]
     points = pd.read_csv(published) if published else pd.DataFrame(columns=columns)
     curves = [
         Curve(
