@@ -203,6 +203,12 @@ def hold(work: Work, m: int, q: int, at: int) -> None:
 
 
 @kernel
+def is_dependent(R: Floats, m: int, square: float) -> bool:
+    """Whether the last of m free columns, of squared norm `square`, adds nothing to the rest."""
+    return R[m - 1, m - 1] ** 2 < 1e-12 * square
+
+
+@kernel
 def append(G: Floats, work: Work, m: int, j: int) -> None:
     """Make column j the free one at position m, while nothing is watched."""
     slot = np.int64(0)

@@ -17,6 +17,7 @@ from onebit.solvers.basis import (
     dot,
     forward,
     hold,
+    is_dependent,
     multiply,
     release,
     set_tolerance,
@@ -80,7 +81,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
         z[i] = c[free[i]] - mu * sign[free[i]]
     forward(R, m, z)
 
-    newest = -1
+    newest, dependent = -1, False
     for _step in range(20 * d + 100):
         for i in range(m):
             step[i] = z[i]
@@ -96,7 +97,8 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
                 reach = max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
                 if reach < share:
                     share, leaving = reach, i
-        for slot in range(q):
+        # After a dependent column comes in, another must go before any more can come.
+        for slot in range(0 if dependent and leaving >= 0 else q):
             j = watched[slot]
             end, reaches[j] = c[j] - change[slot], np.inf
             if abs(end) > mu + tolerance[j]:
@@ -131,10 +133,11 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
                     break
                 sign[j], newest = side, j if rank == 0 else -1
                 m, q, entering, soonest = m + 1, q - 1, -1, 1.0
+                dependent = is_dependent(R, m, squares[j])
                 for slot in range(q):
                     if reaches[watched[slot]] < soonest:
                         entering, soonest = slot, reaches[watched[slot]]
-                if entering < 0:
+                if entering < 0 or not needed:
                     break
                 side = np.sign(c[watched[entering]])
         elif leaving >= 0:
@@ -146,7 +149,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
             if j != newest:
                 watch(G, work, m, q, j)
                 q += 1
-            newest = -1
+            newest, dependent = -1, False
         else:
             break
     return m

@@ -20,6 +20,7 @@ from onebit.solvers.basis import (
     dot,
     forward,
     hold,
+    is_dependent,
     multiply,
     release,
     set_tolerance,
@@ -121,7 +122,7 @@ def _walk(
     forward(R, m, u)
     excess, peak = dot(sign, c, d) - mu, mass
 
-    newest, newest_side = -1, 0.0
+    newest, newest_side, dependent = -1, 0.0, False
     for _step in range(50 * d + 100):
         h = dot(sign, g, d)
         rise = (excess - dot(u, z, m)) / max(h - dot(u, u, m), PIVOT_FLOOR * max(h, mass))
@@ -141,11 +142,13 @@ def _walk(
                 reach = max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
                 if reach < share:
                     share, leaving, side = reach, i, toward
+        # After a dependent column comes in, another must go before any more can come.
+        admitting = held > 1 and not (dependent and leaving >= 0)
         for slot in range(q):
             j = watched[slot]
             change[slot] += rise * g[j]
             end = sign[j] * (c[j] - change[slot])
-            if end < -tolerance[j] and held > 1:
+            if end < -tolerance[j] and admitting:
                 room = max(nudged[j], 0.0)
                 if room / (room - end) < share:
                     share, leaving, entering = room / (room - end), -1, slot
@@ -173,6 +176,7 @@ def _walk(
             z[m] = (c[j] - dot(step, z, m)) / step[m]
             u[m] = (g[j] - dot(step, u, m)) / step[m]
             m += 1
+            dependent = is_dependent(R, m, squares[j])
             for i in range(m):
                 u[i] += turn * step[i]
         else:
@@ -186,7 +190,7 @@ def _walk(
                 nudged[j] = 0.0
                 watch(G, work, m, q, j)
                 q += 1
-            newest = -1
+            newest, dependent = -1, False
 
         sign[j] += turn
         excess += turn * c[j]
