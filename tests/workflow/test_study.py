@@ -1,0 +1,175 @@
+"""One small study through every rule, in a folder with spaces and accents."""
+
+import re
+import shutil
+import sys
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+from onebit.datasets.mixture import draw_mixture
+from onebit.metrics import gmm_error
+from onebit.solvers import solve_path
+from support import MIXTURE, ROOT, Project, onebit, run, study
+
+# The tests share one run, so they go to one worker.
+pytestmark = pytest.mark.xdist_group("study")
+
+GRIDS = {"l2": [1, 100], "l1": [1, 5, 1e4], "linf": {"from": 10, "to": 1e5, "points": 3}}
+PAPER = {"kind": "gmm", "d": 600, "n": 300, "k": 5, "r": 0.7, "c": 0.2}
+TABLE = {"kind": "table", "train": "<b>$(touch x)$ {a}'.csv", "label": "species", "c": 0.1}
+CONFIG = {
+    "trials": 2,
+    "experiments": [
+        {"name": "été 1", "data": MIXTURE, "lambdas": GRIDS, "maps": True},
+        {"name": "s", "data": MIXTURE, "lambdas": {"l2": [1, 100]}, "sweep": {"n": [24, 25]}}
+        | {"simulate": False},
+        {"name": "paper", "data": PAPER, "lambdas": {"l1": [30, 100]}, "cross_check": False},
+        {"name": "twin", "lambdas": {"l2": [100]}, "cross_check": False}
+        | {"data": {"kind": "mnist", "digits": [0, 1], "per_class": 20, "gaussian": True}},
+        {"name": "own", "data": TABLE, "lambdas": {"l1": "auto"}, "cross_check": True},
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("study") / "dossier d'été", CONFIG)
+    shutil.copy(ROOT / "config/examples/flowers.csv", project.folder / TABLE["train"])
+    project.output = project.snakemake(OPENBLAS_NUM_THREADS="64").stdout
+    return project
+
+
+def test_the_run_says_where_its_results_are_and_leaves_nothing_else(project):
+    assert f"Results are in {project.results}" in project.output
+    made = {path.name for path in project.folder.iterdir()}
+    assert made == {".snakemake", "results", "my.yaml", TABLE["train"]}
+    assert all((project.folder / path).exists() for path in project.table("files")["file"])
+    assert project.pending() == {}
+
+
+def test_curves_are_means_and_standard_errors_of_the_trials(project):
+    curves = project.table("curves")
+    assert ",".join(curves) == "experiment,penalty,lambda,source,quantity,value,stderr,trials"
+    curves = curves.set_index(["experiment", "penalty", "source", "quantity", "lambda"])
+    errors = []
+    for trial in range(2):
+        drawn = draw_mixture(**{k: MIXTURE[k] for k in list(MIXTURE)[1:]}, seed=0, trial=trial)
+        W = solve_path(drawn.X, np.eye(3)[drawn.labels], "l1", [5]).weights[0]
+        errors.append(gmm_error(W, drawn.means, 1))
+    row = curves.loc["été 1", "l1", "simulation", "error", 5]
+    assert row.tolist() == pytest.approx([np.mean(errors), np.ptp(errors) / 2, 2])
+    assert curves.loc[("été 1", "l1", "simulation", "error", 1e4), "value"] == pytest.approx(2 / 3)
+    sources = curves.reset_index().groupby("experiment")["source"].agg(set)
+    theories = {"paper_theory", "all_lambda_theory", "finite_size_theory"}
+    assert sources["été 1"] == {"simulation", "cvxpy_check"} | theories
+    assert sources["s_n25"] == theories
+
+
+def test_theory_is_given_the_share_really_corrupted(project):
+    shares = project.table("experiments").set_index("experiment")["corrupted_share"]
+    assert shares["s_n25"] == pytest.approx(3 / 25)
+
+
+def test_everything_is_certified_and_cross_checked(project):
+    table = project.table("certificates").set_index(["experiment", "penalty"])
+    assert table.loc["été 1", "solutions"].tolist() == [12, 18, 18]
+    assert table["worst_gap"].max() <= 1e-8
+    assert (table.loc[["été 1", "own"], "worst_disagreement"] <= 1e-6).all()
+
+
+def test_claims_that_the_study_cannot_judge_say_so(project):
+    verdicts = project.table("claims").set_index("claim")["verdict"]
+    assert verdicts["16× sparsification keeps the error low (gmm_600)"] == "not tested"
+    assert verdicts["Our predictions match the published ones"] == "holds"
+    assert "not tested" in (project.results / "claims.html").read_text()
+
+
+def test_cvxpy_alone_gives_the_same_curves_and_layout(project, tmp_path):
+    other = Project(tmp_path, study({name: [10] for name in GRIDS}) | {"solver": "cvxpy"})
+    other.snakemake("tables")
+    assert not other.cached("path")
+    ours, theirs = (p.table("curves").query("source == 'simulation'") for p in (other, project))
+    theirs = theirs[theirs["experiment"] == "été 1"]
+    both = ours.merge(theirs, on=["penalty", "lambda", "quantity"])
+    assert len(both) == 4
+    assert both["value_x"].tolist() == pytest.approx(both["value_y"].tolist(), rel=1e-4)
+    for path in [*other.cached("cvxpy"), *project.cached("path")]:
+        with h5py.File(path) as file:
+            assert list(file[f"{list(file)[1]}/0"]) == ["weights", "gap", "objective"]
+
+
+def test_a_job_can_be_repeated_from_its_log(project):
+    path = min(project.cached("evaluate"))
+    before = path.read_bytes()
+    (project.folder.parent / "job.json").write_text(path.with_suffix(".log").open().readline())
+    run([sys.executable, "-m", "onebit.stages", "../job.json"], project.folder)
+    assert path.read_bytes() == before
+
+
+def test_the_report_shows_its_figures_offline_in_a_browser(project):
+    browser = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if not browser:
+        pytest.skip("needs chromium or google-chrome on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(offline=True)
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("requestfailed", lambda request: problems.append(request.url))
+        page.goto((project.results / "report.html").as_uri())
+        page.wait_for_selector(".onebit figure img")
+        widths = page.eval_on_selector_all(".onebit img", "all => all.map(i => i.naturalWidth)")
+        assert len(widths) == len(list(project.results.glob("figures/*.png")))
+        assert min(widths) >= 1000
+        assert page.locator(".onebit h2").first.inner_text() == "The paper's claims"
+        text = page.locator(".onebit").inner_text()
+    assert not problems
+    assert TABLE["train"] in text
+    assert f"{project.table('certificates')['worst_gap'].max():.1e}" in text
+
+
+def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch):
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/outputs.md").read_text(), re.S)[0]
+    monkeypatch.chdir(project.folder)
+    names = {}
+    exec(code.replace("/paper/", "/my/").replace("gmm_750", "paper"), names)
+    assert names["W"].shape == (600, 5)
+    assert 0 < np.count_nonzero(names["W"]) < 600
+
+
+def test_classify_refuses_a_table_that_lacks_a_feature(project, tmp_path):
+    table = pd.read_csv(ROOT / "config/examples/flowers.csv")
+    table.drop(columns="mass_g_2").to_csv(tmp_path / "t.csv")
+    model = project.results / "models/own/sparse.npz"
+    done = onebit("classify", model, "t.csv", cwd=tmp_path, check=False)
+    assert (done.returncode, done.stdout) == (1, "onebit: t.csv has no columns named 'mass_g_2'.\n")
+
+
+def test_jobs_keep_to_one_thread_whatever_is_exported(tmp_path):
+    code = "from onebit.stages.__main__ import *; main(); print(len(os.listdir('/proc/self/task')))"
+    if sys.platform != "linux":
+        pytest.skip("counts threads through /proc")
+    job = '{"stage": "mixture", "outputs": ["a.h5"], "files": {}, "arguments": {"d": 900, "n": 900,'
+    job += '"k": 2, "r": 0, "c": 0, "sigma": 1, "seed": 0, "trials": [0]}}'
+    (tmp_path / "job.json").write_text(job)
+    command = [sys.executable, "-c", code, "job.json"]
+    assert run(command, tmp_path, OPENBLAS_NUM_THREADS="64").stdout.split()[-1] == "1"
+
+
+def test_bad_input_ends_with_its_cause_and_no_traceback(tmp_path):
+    project = Project(tmp_path, study({"l1": [1, "fifty"]}))
+    done = project.snakemake(check=False)
+    assert done.returncode == 1
+    assert "lambdas.l1[1]" in done.stdout
+    assert not (tmp_path / "results").exists()
+
+    (tmp_path / "t.csv").write_text("a,y\n1,p\nx,q\n")
+    project.configure(study(data={"kind": "table", "train": "t.csv", "label": "y"}))
+    outputs = [done.stdout, *(project.snakemake(t, check=False).stdout for t in ("all", "figure2"))]
+    assert "t.csv, row 3, column 'a'" in outputs[1][-800:]
+    assert "has no figure2: it needs the paper's gmm_750 with l1" in outputs[2]
+    assert not any("Traceback" in output for output in outputs)
