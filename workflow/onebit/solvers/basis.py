@@ -8,7 +8,7 @@ Loops take four rows at a time, since they are bound by memory traffic. Unsigned
 them the test for wrap-around, which would keep them from being vectorised.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy import uint64
@@ -26,6 +26,8 @@ PIVOT_FLOOR = 16 * EPS
 # Held columns start a leg this far inside their bounds, unevenly, so that no two events tie.
 TIE_BREAK = 1e-9
 MAX_LEGS = 40
+# Not literals, for which Numba would compile a second copy of every kernel they are passed to.
+ZERO, NONE = cast(int, np.int64(0)), cast(int, np.int64(-1))
 
 
 class Work(NamedTuple):
@@ -211,6 +213,5 @@ def is_dependent(R: Floats, m: int, square: float) -> bool:
 @kernel
 def append(G: Floats, work: Work, m: int, j: int) -> None:
     """Make column j the free one at position m, while nothing is watched."""
-    slot = np.int64(0)
-    watch(G, work, m, slot, j)
-    release(G, work, m, slot + 1, slot)
+    watch(G, work, m, ZERO, j)
+    release(G, work, m, ZERO + 1, ZERO)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -29,10 +30,10 @@ class Homotopy(ABC):
         """Which columns are free; the sign of each held weight; and the slack in each c."""
 
     def methods(self, penalty: Penalty) -> list[Method]:
-        """The fastest way, then one that leans less on a Gram matrix."""
+        """The fastest way; the same, refined against X itself; and another route, refined."""
 
-        def refined(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
-            W = self.by_working_sets(X, Y, lambdas, threads)
+        def refined(method: Method, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+            W = method(X, Y, lambdas, threads)
             used = X.any(axis=0)
             lit = X if used.all() else X[:, used]
             for at, label in np.argwhere(W.any(axis=1) & np.isfinite(W).all(axis=1)):
@@ -40,7 +41,7 @@ class Homotopy(ABC):
                 W[at, used, label] = penalty.clean(lit, Y[:, label], w, lambdas[at])
             return W
 
-        return [self.fastest, refined]
+        return [self.fastest, *(partial(refined, m) for m in (self.fastest, self.by_working_sets))]
 
     def fastest(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         n, d = X.shape

@@ -8,7 +8,9 @@ import numpy as np
 from onebit.jit import kernel
 from onebit.solvers.basis import (
     MAX_LEGS,
+    NONE,
     TIE_BREAK,
+    ZERO,
     Floats,
     Work,
     append,
@@ -35,7 +37,7 @@ def follow(
 ) -> None:
     """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`."""
     free, sign, c, tolerance = work.free, work.sign, work.c, work.tolerance
-    d, m = len(w), np.int64(0)
+    d, m = len(w), ZERO
     for j in range(d):
         c[j], sign[j], work.squares[j] = b[j], np.sign(w[j]), G[j, j]
         if w[j] != 0:
@@ -69,7 +71,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
     """One leg: step towards the solution at μ, changing the free set at each obstacle."""
     R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, reaches = work[:12]
     tolerance, negligible = work.tolerance, work.negligible
-    z, d, q = rhs[0], len(w), np.int64(0)
+    z, d, q = rhs[0], len(w), ZERO
     near = min(mu - 0.5 * (now - mu), 0.95 * mu)
     for j in range(d):
         if sign[j] == 0 and squares[j] > 0 and abs(c[j]) >= near:
@@ -89,7 +91,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
         multiply(panel, q, m, step, change)
 
         # Only what would be out of bounds after the whole step can stop it.
-        share, leaving, entering = np.inf, -1, -1
+        share, leaving, entering = np.inf, NONE, NONE
         for i in range(m):
             j = free[i]
             room, end = sign[j] * w[j], sign[j] * (w[j] + step[i])
@@ -105,7 +107,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
                 room = max(now - np.sign(end) * nudged[j], 0.0)
                 reaches[j] = reach = room / (room + abs(end) - mu)
                 if reach < share:
-                    share, leaving, entering = reach, -1, slot
+                    share, leaving, entering = reach, NONE, slot
         side = np.sign(c[watched[entering]] - change[entering])
 
         share = min(share, 1.0)
@@ -132,7 +134,7 @@ def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> in
                     watch(G, work, m, q - 1, j)
                     break
                 sign[j], newest = side, j if rank == 0 else -1
-                m, q, entering, soonest = m + 1, q - 1, -1, 1.0
+                m, q, entering, soonest = m + 1, q - 1, NONE, 1.0
                 dependent = is_dependent(R, m, squares[j])
                 for slot in range(q):
                     if reaches[watched[slot]] < soonest:

@@ -10,8 +10,10 @@ import numpy as np
 from onebit.jit import kernel
 from onebit.solvers.basis import (
     MAX_LEGS,
+    NONE,
     PIVOT_FLOOR,
     TIE_BREAK,
+    ZERO,
     Floats,
     Work,
     append,
@@ -40,7 +42,7 @@ def follow(
     Entries of w past the width of W stay on the boundary, whatever their c.
     """
     free, sign, c, g, tolerance = work.free, work.sign, work.c, work.own, work.tolerance
-    d, movable, m, t = len(w), W.shape[1], np.int64(0), 0.0
+    d, movable, m, t = len(w), W.shape[1], ZERO, 0.0
     for j in range(d):
         t = max(t, abs(w[j]))
     for j in range(d):
@@ -88,7 +90,7 @@ def follow(
 @kernel
 def _sum_boundary(G: Floats, work: Work) -> None:
     """g = Gs, afresh."""
-    rows, signs, count = np.empty(len(G), np.int64), work.change, np.int64(0)
+    rows, signs, count = np.empty(len(G), np.int64), work.change, ZERO
     for j in range(len(G)):
         rows[count], signs[count] = j, work.sign[j]
         count += work.sign[j] != 0
@@ -102,7 +104,7 @@ def _walk(
     """One leg: step towards the solution at μ, changing the free set at each obstacle."""
     R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, g = work[:12]
     tolerance, negligible = work.tolerance, work.negligible
-    z, u, d, q = rhs[0], rhs[1], len(w), np.int64(0)
+    z, u, d, q = rhs[0], rhs[1], len(w), ZERO
     held, mass, typical = 0, 0.0, 0.0
     for j in range(d):
         if sign[j] != 0:
@@ -132,7 +134,7 @@ def _walk(
         multiply(panel, q, m, step, change)
 
         # Only what would be out of bounds after the whole step can stop it.
-        share, leaving, entering, side = np.inf, -1, -1, 0.0
+        share, leaving, entering, side = np.inf, NONE, NONE, 0.0
         for i in range(m):
             j = free[i]
             if t + rise - abs(w[j] + step[i]) < negligible[j]:
@@ -151,7 +153,7 @@ def _walk(
             if end < -tolerance[j] and admitting:
                 room = max(nudged[j], 0.0)
                 if room / (room - end) < share:
-                    share, leaving, entering = room / (room - end), -1, slot
+                    share, leaving, entering = room / (room - end), NONE, slot
 
         share = min(share, 1.0)
         t += share * rise

@@ -14,5 +14,5 @@ def reduce_rows(X: Floats, Y: Floats) -> tuple[Floats, Floats]:
     rows, top = max(8 * d, 4096), np.empty((0, d + Y.shape[1]))
     for start in range(0, n, rows):
         block = np.hstack([X[start : start + rows], Y[start : start + rows]])
-        top = np.linalg.qr(np.vstack([top, block]), mode="r")[:d]
+        top = np.asarray(np.linalg.qr(np.vstack([top, block]), mode="r"))[:d]
     return top[:, :d], top[:, d:]

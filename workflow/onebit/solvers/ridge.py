@@ -10,7 +10,7 @@ _EPS = np.finfo(np.float64).eps
 
 def by_gram(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
     """One eigendecomposition of the smaller Gram matrix serves every λ and class."""
-    (n, d), k = X.shape, Y.shape[1]
+    n, d = X.shape
     gram = X @ X.T if d > n else X.T @ X
     if len(lambdas) <= 4 and lambdas.min() > 1e-7 * gram.trace():
         return np.array([_by_elimination(X, Y, gram, lam) for lam in lambdas])
@@ -30,7 +30,7 @@ def by_gram(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
     if rough.any():
         residual = Y.T - _times(W[rough], X.T) - lambdas[rough, None, None] * dual[rough]
         W[rough] += _times(_times(_times(residual, V) / shifted[rough], V.T), X)
-    return W.reshape(-1, k, d).transpose(0, 2, 1)
+    return W.transpose(0, 2, 1)
 
 
 def _by_elimination(X: Floats, Y: Floats, gram: Floats, lam: float) -> Floats:
@@ -40,7 +40,7 @@ def _by_elimination(X: Floats, Y: Floats, gram: Floats, lam: float) -> Floats:
     # Being symmetric, it may be handed over in the order that LAPACK wants.
     if len(gram) < X.shape[1]:
         return X.T @ np.linalg.solve(shifted.T, Y)
-    return np.linalg.solve(shifted.T, X.T @ Y)
+    return np.asarray(np.linalg.solve(shifted.T, X.T @ Y), dtype=np.float64)
 
 
 def by_qr(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:

@@ -11,6 +11,9 @@ from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound
 from onebit.solvers.penalties import PENALTIES, Floats, Method, Penalty
 
+# Aim below the bound, so that a gap worked out with other round-off meets it too.
+_AIM = 0.5
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -97,7 +100,7 @@ def _certified(
 
     first, *fallbacks = _methods(penalty, solver)
     best = attempt(first, Y, lambdas)
-    if np.abs(best.gap).max() <= TOLERANCE[solver]:
+    if np.abs(best.gap).max() <= _AIM * TOLERANCE[solver]:
         return best
 
     def bound() -> Floats:
@@ -106,7 +109,7 @@ def _certified(
     # In the useful range of λ, round-off is an excuse only once every method has been tried.
     useful = lambdas[:, None] >= 1e-5 * penalty.lambda_max(X.T @ Y)
     for method in fallbacks:
-        short = np.abs(best.gap) > np.where(useful, TOLERANCE[solver], bound())
+        short = np.abs(best.gap) > _AIM * np.where(useful, TOLERANCE[solver], bound())
         if not short.any():
             break
         for classes in np.unique(short[short.any(axis=1)], axis=0):
