@@ -32,6 +32,10 @@ def copy_checkout(folder):
     return folder
 
 
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
 def write_idx(path, array):
     header = struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape)
     path.write_bytes(header + array.astype(np.uint8).tobytes())
@@ -76,7 +80,6 @@ class Project:
         ]
 
     def snakemake(self, *arguments, cores=2, check=True, **environment):
-        environment.setdefault("PYTHONPATH", str(self.checkout / "workflow"))
         return run(self.command(*arguments, cores=cores), self.folder, check, **environment)
 
     def pending(self, *targets):

@@ -79,6 +79,12 @@ def test_paths_start_beside_the_config_file_which_names_the_study(tmp_path):
     assert (loaded.study, loaded.experiments[0].data.train) == ("mon étude", tmp_path / "x.npz")
 
 
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text("trials: 3\nseed: 1\ntrials: 4\n")
+    with pytest.raises(InputError, match="line 3: the key 'trials' is given twice"):
+        load_study({"trials": 4, "seed": 1}, [tmp_path / "a.yaml"])
+
+
 def test_the_default_config_holds_every_published_lambda():
     experiments = {e.name: e for e in load_study({}).experiments}
     for line in PUBLISHED_POINTS.read_text().splitlines()[1:]:

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from support import ROOT, Project, copy_checkout, run, study
+from support import ROOT, Project, code_blocks, copy_checkout, run, study
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
 
@@ -69,7 +69,7 @@ def test_an_install_from_git_runs_mnist(from_git, tmp_path):
 
 
 def test_another_workflow_loads_this_one_as_a_module(from_git, repository, expected, tmp_path):
-    text = (ROOT / "docs/running.md").read_text().partition("```python\n")[2].partition("```")[0]
+    text = code_blocks("docs/running.md", "python")[0]
     (tmp_path / "Snakefile").write_text(text.replace("/path/to/onebit", str(repository)))
     project = Project(tmp_path, CONFIG)
     run([from_git / "snakemake", "--cores", "2"], tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
@@ -77,11 +77,12 @@ def test_another_workflow_loads_this_one_as_a_module(from_git, repository, expec
     assert (project.results / "report.html").exists()
 
 
-def test_jobs_run_in_the_conda_environment(expected, tmp_path):
+def test_jobs_run_in_the_conda_environment(from_git, expected, tmp_path):
     if not shutil.which("conda"):
         pytest.skip("needs conda on PATH")
     project = Project(tmp_path, CONFIG)
-    output = project.snakemake("--sdm", "conda", "--printshellcmds", PYTHONPATH="").stdout
+    options = ["--cores", "2", "--sdm", "conda", "--printshellcmds"]
+    output = run([from_git / "onebit", "run", *options, "--configfile", "my.yaml"], tmp_path).stdout
     assert "Activating conda environment" in output
-    assert output.count(f"{sys.executable} -P") == 1  # the report alone
+    assert output.count("bin/python -P") == 1  # the report alone
     assert simulated_errors(project.results) == pytest.approx(expected)

@@ -1,12 +1,10 @@
 """From a user's file to a shipped model, as docs/own-data.md tells it."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from support import ROOT, Project, onebit, study, write_idx
+from support import ROOT, Project, code_blocks, onebit, study, write_idx
 
 MODELS = ["dense", "sparse", "one_bit"]
 
@@ -26,9 +24,8 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
     assert reported.loc["sparse", "nonzeros"] <= 30
     assert reported["error"].max() < 0.35
 
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/own-data.md").read_text(), re.S)
     names = {}
-    exec(blocks[0], names)
+    exec(code_blocks("docs/own-data.md", "python")[0], names)
     for model in MODELS:
         path = project.results / "models" / "a" / f"{model}.npz"
         labels = onebit("classify", path, "test.tsv", cwd=tmp_path).stdout.splitlines()

@@ -1,6 +1,5 @@
 """One small study through every rule, in a folder with spaces and accents."""
 
-import re
 import shutil
 import sys
 
@@ -12,7 +11,7 @@ import pytest
 from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
 from onebit.solvers import solve_path
-from support import MIXTURE, ROOT, Project, onebit, run, study
+from support import MIXTURE, ROOT, Project, code_blocks, onebit, run, study
 
 # The tests share one run, so they go to one worker.
 pytestmark = pytest.mark.xdist_group("study")
@@ -133,7 +132,7 @@ def test_the_report_shows_its_figures_offline_in_a_browser(project):
 
 
 def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch):
-    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/outputs.md").read_text(), re.S)[0]
+    code = code_blocks("docs/outputs.md", "python")[0]
     monkeypatch.chdir(project.folder)
     names = {}
     exec(code.replace("/paper/", "/my/").replace("gmm_750", "paper"), names)

@@ -28,7 +28,7 @@ def _classify(model: Path, table: Path) -> None:
 
     classifier = Model.load(model)
     labels = classifier.predict(read_features(table, classifier.features))
-    sys.stdout.write("".join(f"{label}\n" for label in labels.tolist()))
+    sys.stdout.buffer.write("".join(f"{label}\n" for label in labels.tolist()).encode())
 
 
 def _clean(directory: Path, dry_run: bool) -> None:

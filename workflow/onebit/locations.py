@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-PACKAGE = Path(__file__).parent
-ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+PACKAGE = Path(__file__).resolve().parent
+INSTALLED = (PACKAGE / "bundle").is_dir()
+ROOT = PACKAGE / "bundle" if INSTALLED else PACKAGE.parents[1]
 
 SNAKEFILE = ROOT / "Snakefile"
 PAPER_CONFIG = ROOT / "config" / "config.yaml"

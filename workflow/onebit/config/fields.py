@@ -1,6 +1,7 @@
 """The kinds of value that a config holds, read as YAML and `--config` really deliver them."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,6 +53,7 @@ def _text(value: Any) -> Any:
 
 
 def _name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w([\w .+-]{0,98}[\w+-])?", name):
         raise ValueError(
             f"{name!r} becomes a file name, so it must be at most 100 letters, digits, spaces "

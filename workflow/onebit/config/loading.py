@@ -35,8 +35,22 @@ def _explained(subject: str) -> Iterator[None]:
         raise InputError(f"{subject} is not valid (see config/README.md):{problems}") from None
 
 
+class _Loader(yaml.SafeLoader):
+    """YAML would let the second of two equal keys silently replace the first."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), []
+        for key, _ in node.value:
+            if key.value in seen:
+                where = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
+                raise InputError(f"{where}: the key {key.value!r} is given twice.")
+            seen.append(key.value)
+        return node
+
+
 def _read(path: str | Path) -> dict[str, Any]:
-    return yaml.safe_load(Path(path).read_bytes()) or {}
+    with Path(path).open("rb") as file:
+        return yaml.load(file, _Loader) or {}
 
 
 def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:

@@ -19,13 +19,10 @@ from snakemake.io import ancient
 from onebit import paper
 from onebit.config.loading import load_study
 from onebit.errors import FAILURE, OnebitError
-from onebit.locations import MANIFEST, PACKAGE, RESULTS, STATE
+from onebit.locations import INSTALLED, MANIFEST, PACKAGE, RESULTS, STATE
 from onebit.planning.datasets import mnist_originals
 from onebit.planning.jobs import Job, Published
 from onebit.planning.outputs import StudyOutputs
-
-# Not the first on PATH, which is another one when the environment is not activated.
-_OUR_PYTHON = shlex.quote(sys.executable)
 
 
 def _with_upstream(jobs: Iterable[Job]) -> list[Job]:
@@ -43,15 +40,21 @@ def _with_upstream(jobs: Iterable[Job]) -> list[Job]:
     return list(found.values())
 
 
-def _python_for_conda() -> str:
-    """The environment's interpreter, with this package on its path and nothing else of ours."""
-    folder = STATE.absolute() / "path"
-    link = folder / "onebit"
-    if link.resolve() != PACKAGE.resolve():
-        folder.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(PACKAGE)
-    return f"PYTHONPATH={shlex.quote(str(folder))} python"
+def _python(conda: bool) -> str:
+    """The command that starts a job's interpreter, with the very package that planned the job."""
+    # Not the first on PATH, which is another one when our environment is not activated.
+    interpreter = "python" if conda else shlex.quote(sys.executable)
+    folder = PACKAGE.parent
+    if INSTALLED and not conda:
+        return interpreter
+    if INSTALLED:
+        # The libraries installed beside the package must not shadow the conda environment's.
+        folder = STATE.absolute() / "path"
+        if (link := folder / "onebit").resolve() != PACKAGE:
+            folder.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(PACKAGE)
+    return f"PYTHONPATH={shlex.quote(str(folder))}${{PYTHONPATH:+:$PYTHONPATH}} {interpreter}"
 
 
 def _align_dates(jobs: list[Job]) -> None:
@@ -100,7 +103,7 @@ class Plan:
         self.study = load_study(config, config_files)
         self.folder = RESULTS / self.study.study
         self.outputs = outputs = StudyOutputs(self.study)
-        self._python = _python_for_conda() if conda else _OUR_PYTHON
+        self._conda = conda
         self._clock = STATE / "planned" / self.study.study
         if main_process:
             limit = self.study.max_memory_gb or psutil.virtual_memory().total / 1e9
@@ -157,7 +160,7 @@ class Plan:
 
     def python(self, wildcards: Any, output: Any) -> str:
         # The report calls Snakemake, which a job's conda environment does not hold.
-        return self._python if self.job(wildcards) is not self.report else _OUR_PYTHON
+        return _python(self._conda and self.job(wildcards) is not self.report)
 
     def threads(self, wildcards: Any) -> int:
         return self.job(wildcards).needs.threads

@@ -51,26 +51,29 @@ def _header(path: Path, known: str) -> tuple[int, str, list[str]]:
 def _delimited(path: Path, known: str, label: str | None) -> Sheet:
     header, delimiter, names = _header(path, known)
     with path.open("rb") as file:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 24), b""))
+        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
     check_shape(path, lines - header, len(names) - bool(label))
-    ragged = []
+    ragged: list[pa.csv.InvalidRow] = []
 
-    def on_ragged(row: pa.csv.InvalidRow) -> str:
+    def set_aside(row: pa.csv.InvalidRow) -> str:
         ragged.append(row)
-        return "error" if row.text.strip(f" {delimiter}\t") else "skip"
+        return "skip"
 
-    positions = [str(position) for position in range(len(names))]
-    try:
-        table = pa.csv.read_csv(
+    def parse(threads: bool) -> pa.Table:
+        ragged.clear()
+        return pa.csv.read_csv(
             pa.input_stream(path, compression=None),
             pa.csv.ReadOptions(
-                use_threads=False, skip_rows=header, column_names=positions, block_size=1 << 26
+                use_threads=threads,
+                skip_rows=header,
+                column_names=[str(position) for position in range(len(names))],
+                block_size=min(max(1 << 23, 1024 * len(names)), 1 << 30),  # must hold a row
             ),
             pa.csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=on_ragged,
+                invalid_row_handler=set_aside,
             ),
             pa.csv.ConvertOptions(
                 column_types={str(names.index(label)): pa.string()} if label else {},
@@ -78,16 +81,18 @@ def _delimited(path: Path, known: str, label: str | None) -> Sheet:
                 strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid:
-        if not (ragged and ragged[-1].text.strip(f" {delimiter}\t")):
-            raise
-        row = ragged[-1]
-        raise InputError(
-            f"{path}, row {row.number}: {row.actual_columns} fields, "
-            f"but the header has {row.expected_columns}."
-        ) from None
+
+    table = parse(threads=True)
+    if ragged:
+        table = parse(threads=False)  # only then are rows numbered
+    for row in ragged:
+        if row.text.strip(f" {delimiter}\t"):
+            raise InputError(
+                f"{path}, row {row.number}: {row.actual_columns} fields, "
+                f"but the header has {row.expected_columns}."
+            )
     numbers = header + 1 + np.arange(len(table) + len(ragged))
-    numbers = np.setdiff1d(numbers, [row.number for row in ragged])
+    numbers = np.delete(numbers, [row.number - header - 1 for row in ragged])
     return Sheet(path, names, table.columns, numbers, decimal_comma=delimiter == ";")
 
 

@@ -1,5 +1,6 @@
 """Runs one job: `python -m onebit.stages JOB.json`. The first line of a job's log is its JSON."""
 
+import gc
 import json
 import logging
 import os
@@ -12,6 +13,7 @@ from typing import Any
 from onebit.atomic import atomic
 from onebit.errors import FAILURE, OnebitError
 from onebit.tracking import file_digest, text_digest
+from onebit.usage import last_line
 
 
 def _check_unchanged(job: dict[str, Any]) -> None:
@@ -36,6 +38,7 @@ def run(job: dict[str, Any]) -> None:
 
 def main() -> None:
     started = time.perf_counter()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     text = Path(sys.argv[1]).read_text().strip()
     print(text, flush=True)
     # Threaded BLAS rounds differently with each thread count. A job's threads go to its classes.
@@ -46,6 +49,8 @@ def main() -> None:
     logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s")
     logging.getLogger("onebit").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    # Jobs are short, and the default threshold has imports collecting for a tenth of their time.
+    gc.set_threshold(100_000)
     job = json.loads(text)
     try:
         run(job)
@@ -56,7 +61,8 @@ def main() -> None:
     except Exception:
         logging.exception("Failed")
         raise
-    print(f"Finished in {time.perf_counter() - started:.2f} s")
+    print(last_line(started))
+    gc.freeze()  # spares the exit a last collection
 
 
 if __name__ == "__main__":

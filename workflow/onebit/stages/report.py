@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import platform
-import re
 import subprocess
 import sys
 import tomllib
@@ -21,6 +20,7 @@ from onebit.describing import describe
 from onebit.errors import OnebitError
 from onebit.locations import SNAKEFILE
 from onebit.pages import render
+from onebit.usage import read_usage
 
 _LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "cvxpy", "h5py", "pandas", "matplotlib")
 _MOST_ROWS = 60
@@ -35,14 +35,12 @@ def _figure(file: str, drawing: str, experiments: list[dict[str, Any]]) -> dict[
 
 
 def _run_times(logs: list[str]) -> pd.DataFrame:
-    """From the last line of each job's log; a result from the cache counts what it once took."""
-    times = [
-        (path.parent.name, float(found[1]))
-        for path in filter(Path.exists, map(Path, logs))
-        if (found := re.search(rb"Finished in (\S+) s\n$", path.read_bytes()[-100:]))
-    ]
-    seconds = pd.DataFrame(times, columns=["rule", "seconds"]).groupby("rule")["seconds"]
-    return seconds.agg(jobs="count", seconds="sum").sort_values("seconds")[::-1].reset_index()
+    """A result from the cache counts what it once took."""
+    usage = pd.DataFrame(read_usage(map(Path, logs)), columns=["rule", "seconds", "peak_mb"])
+    by_rule = usage.groupby("rule", as_index=False).agg(
+        jobs=("seconds", "count"), seconds=("seconds", "sum"), peak_mb=("peak_mb", "max")
+    )
+    return by_rule.sort_values("seconds", ascending=False)
 
 
 def _html(table: pd.DataFrame) -> str:

@@ -1,0 +1,183 @@
+"""Times the workflow as users run it, on all cores. Tables go to benchmarks/results/.
+
+uv run python benchmarks/workflow.py paper      # the default run, by stage, against a CVXPY loop
+uv run python benchmarks/workflow.py overheads  # planning, start-up, tables and classify
+uv run python benchmarks/workflow.py own-data MNIST_FOLDER FASHION_FOLDER
+"""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import pandas as pd
+import psutil
+import yaml
+
+from onebit import storage
+from onebit.atomic import write_npz
+from onebit.datasets.preprocessing import Preprocessing
+from onebit.export.model import Model
+from onebit.paper import FIGURES
+from onebit.readers.table import read_table
+from onebit.samples import samples
+from onebit.usage import read_usage
+
+RESULTS = Path(__file__).parent / "results"
+ONEBIT = Path(sys.executable).with_name("onebit")
+PAPER_CURVES = sorted({c for name, curves in FIGURES.items() if "figure" in name for c in curves})
+
+
+def save(name: str, table: pd.DataFrame) -> None:
+    table.to_csv(RESULTS / f"workflow_{name}.csv", index=False, float_format="%.4g")
+    print(table.to_string(index=False), flush=True)
+
+
+def measured(folder: Path, *command: Any) -> dict[str, float]:
+    """Wall time, and the peak memory of all the command's processes together."""
+    started, peak = time.perf_counter(), 0
+    with (folder / "output.log").open("w") as log:
+        process = psutil.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
+        while True:
+            try:
+                code = process.wait(timeout=0.2)
+                break
+            except psutil.TimeoutExpired:
+                family = [process, *process.children(recursive=True)]
+            try:
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                continue
+    if code:
+        sys.exit((folder / "output.log").read_text()[-3000:])
+    return {"seconds": time.perf_counter() - started, "peak_mb": peak / 1e6}
+
+
+def workflow(folder: Path, config: dict | None, *options: str) -> dict[str, float]:
+    if config:
+        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+        options = (*options, "--configfile", "study.yaml")
+    return measured(folder, ONEBIT, "run", "--cores", "all", *options)
+
+
+def plain_cvxpy_seconds(X: np.ndarray, y: np.ndarray, penalty: str, lam: float) -> float:
+    """The paper's method: a fresh problem, and CVXPY's default solver."""
+    import cvxpy as cp
+
+    started = time.process_time()
+    w = cp.Variable(X.shape[1])
+    f = {"l2": cp.sum_squares, "l1": cp.norm1, "linf": cp.norm_inf}[penalty]
+    cp.Problem(cp.Minimize(cp.sum_squares(X @ w - y) + lam * f(w))).solve()
+    return time.process_time() - started
+
+
+def cvxpy_loop(folder: Path, files: pd.DataFrame) -> pd.DataFrame:
+    """Each curve's cost, from four λ across its grid for the first class of the first trial."""
+    solutions = pd.read_csv(folder / "results/paper/tables/certificates.csv")
+    solutions = solutions.set_index(["experiment", "penalty"])["solutions"]
+    rows = []
+    for curve in PAPER_CURVES:
+        first = files.loc[[curve]].groupby("rule")["file"].first()
+        with storage.read(folder / first["dataset"]) as data:
+            X, Y = next(samples(data)).training()
+        with storage.read(folder / first["path"]) as weights:
+            lambdas = weights["lambdas"][4::10]
+        each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve[1], lam) for lam in lambdas])
+        rows.append([*curve, solutions[curve], each, each * solutions[curve]])
+    columns = ["experiment", "penalty", "programs", "cpu_seconds_each", "cpu_seconds"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def paper(folder: Path) -> None:
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "numba")  # so that compiling is counted
+    before = sum(os.times()[2:4])
+    whole = workflow(folder, None)
+    cpu = sum(os.times()[2:4]) - before
+    usage = pd.DataFrame(read_usage((folder / "results").rglob("*.log")))
+    added = usage["job"].str.contains("finite_size|advice|maps|margins|universality|gaussian")
+    checks = usage["job"].str.contains("-check-")
+    stages = usage.groupby("rule", as_index=False).agg(
+        jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), peak_mb=("peak_mb", "max")
+    )
+    save("stages", stages.sort_values("cpu_seconds", ascending=False))
+    files = pd.read_csv(folder / "results/paper/tables/files.csv")
+    loop = cvxpy_loop(folder, files.set_index(["experiment", "penalty"]))
+    save("cvxpy_loop", loop)
+    ours = cpu - usage.loc[checks, "cpu_seconds"].sum()
+    figures = {
+        "wall seconds": whole["seconds"],
+        "CPU seconds": cpu,
+        "peak MB, all processes": whole["peak_mb"],
+        "MB on disk": sum(f.stat().st_size for f in (folder / "results").rglob("*")) / 1e6,
+        "wall seconds of a run with nothing to do": workflow(folder, None)["seconds"],
+        "CPU seconds of finite size, advice, maps and universality": usage["cpu_seconds"][
+            added
+        ].sum(),
+        "CPU seconds but for the cross-check": ours,
+        "CPU seconds of the CVXPY loop": loop["cpu_seconds"].sum(),
+        "times faster than the CVXPY loop": loop["cpu_seconds"].sum() / ours,
+    }
+    save("paper", pd.Series(figures, name="value").rename_axis("figure").reset_index())
+
+
+def overheads(folder: Path) -> None:
+    grids = {name: {"from": 1, "to": 1e4, "points": 50} for name in ("l2", "l1", "linf")}
+    sweep = {"c": [0, 0.1, 0.2, 0.3], "d": [400, 500, 600, 700, 800]}
+    experiment = {"name": "s", "data": {"kind": "gmm", "n": 500, "k": 5}, "sweep": sweep}
+    config = {"trials": 100, "experiments": [experiment | {"lambdas": grids}]}
+    times = {"plan 20 mixtures × 3 penalties × 50 λ × 100 trials": workflow(folder, config, "-n")}
+    for stage in ("mixture", "solve", "evaluate", "theory", "figure"):
+        command = [sys.executable, "-c", f"import onebit.stages.{stage}"]
+        times[f"import the {stage} stage"] = measured(folder, *command)
+    rng = np.random.default_rng(0)
+    for n, d in [(100, 20), (100_000, 384), (300, 20_000)]:
+        table = pd.DataFrame(rng.standard_normal((n, d)).round(5)).rename(columns=str)
+        names, path = np.array(table.columns, dtype=str), folder / "table.csv"
+        table.assign(y=rng.integers(10, size=n)).to_csv(path, index=False)
+        unchanged = Preprocessing(np.zeros(d), np.ones(d), np.zeros(10))
+        signs = rng.choice([-1.0, 1.0], (d, 10))
+        model = Model.pack("one_bit", signs, unchanged, names[:10], names)
+        write_npz(folder / "model.npz", model.arrays)
+        shape = f"{n} × {d}, {path.stat().st_size / 1e6:.3g} MB"
+        times[f"onebit classify, {shape}"] = measured(folder, ONEBIT, "classify", "model.npz", path)
+        for reader, read in {"us": lambda p: read_table(p, "y"), "pandas": pd.read_csv}.items():
+            started = time.perf_counter()
+            read(path)
+            times[f"read by {reader}, {shape}"] = {"seconds": time.perf_counter() - started}
+    save("overheads", pd.DataFrame(times).T[["seconds"]].rename_axis("task").reset_index())
+
+
+def own_data(folder: Path, *sources: Path) -> None:
+    """Default settings but for a budget of 10% non-zeros."""
+    rows = []
+    for name, source in zip(("MNIST", "Fashion-MNIST"), sources, strict=True):
+        for n in (None, 1000):
+            data = {"kind": "idx", "folder": str(source.absolute()), "c": 0.2, "n": n}
+            config = {"experiments": [{"name": "a", "data": data, "nonzeros": 784}]}
+            (case := folder / f"{name}-{n}").mkdir()
+            cost = workflow(case, config)
+            models = pd.read_csv(case / "results/study/tables/tradeoff.csv")
+            models = models[
+                (models["budget"] == 784) | ~models["model"].str.contains("sparse|pruned")
+            ]
+            errors = dict(zip(models["model"], 100 * models["error"], strict=True))
+            rows.append({"data": name, "n": n or 60_000} | errors | cost)
+    save("own_data", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    parts = {"paper": paper, "overheads": overheads, "own-data": own_data}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("folders", nargs="*", type=Path)
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        parts[arguments.part](Path(scratch), *arguments.folders)

@@ -1,0 +1,30 @@
+"""Files written in every released format still open whole."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from onebit import storage
+from onebit.export.model import Model
+from support import ROOT
+
+RELEASED = sorted((ROOT / "tests" / "released").iterdir())
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_models_give_the_labels_that_they_gave(folder):
+    table = pd.read_csv(folder / "labels.csv")
+    for kind in ("dense", "sparse", "one_bit"):
+        model = Model.load(folder / f"{kind}.npz")
+        assert model.predict(table[model.features].to_numpy()).tolist() == table[kind].tolist()
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_weights_still_have_their_objective(folder):
+    with storage.read(folder / "dataset.h5") as data, storage.read(folder / "weights.h5") as file:
+        X, Y = data["trials/0/X"], np.eye(len(data["classes"]))[data["trials/0/labels"]]
+        W, lambdas = file["trials/0/weights"], file["lambdas"]
+        objective = ((X @ W - Y) ** 2).sum(axis=1) + lambdas[:, None] * np.abs(W).sum(axis=1)
+        assert file.parameters["penalty"] == "l1"
+        assert file["trials/0/objective"] == pytest.approx(objective)
+        assert file["trials/0/gap"].max() <= 1e-8

@@ -1,0 +1,77 @@
+"""The documented examples run. Those that need a finished study are tested beside it."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from onebit.planning.plan import Plan
+from support import ROOT, Project, code_blocks, copy_checkout, run, study
+
+PAGES = [ROOT / "README.md", *ROOT.glob("[cdr]*/*.md")]
+
+
+def follow(page, folder):
+    """Type a page's commands, in a folder laid out like a clone."""
+    for name in ("Snakefile", "workflow", "profiles"):
+        (folder / name).symlink_to(ROOT / name)
+    shutil.copytree(ROOT / "config", folder / "config")
+    for line in code_blocks(page, "sh")[0].splitlines():
+        program, *arguments = shlex.split(line.removeprefix("uv run "))
+        done = run([Path(sys.executable).with_name(program), *arguments], folder)
+    return done.stdout
+
+
+def test_the_table_example(tmp_path):
+    labels = follow("docs/own-data.md", tmp_path).splitlines()
+    assert (pd.read_csv(ROOT / "config/examples/flowers.csv")["species"] == labels).mean() > 0.7
+    results = tmp_path / "results" / "flowers"
+    assert (results / "figures/models_flowers.png").exists()
+    assert pd.read_csv(results / "tables/curves.csv")["trials"].max() == 5
+
+
+def test_the_sweep_example(tmp_path):
+    follow("docs/experiments.md", tmp_path)
+    for name in ("sweep_noise", "curves_noise_c0.2"):
+        assert (tmp_path / f"results/sweep/figures/{name}.png").exists()
+
+
+def test_the_theory_example_draws_no_data(tmp_path):
+    project = Project(tmp_path, yaml.safe_load(code_blocks("docs/experiments.md", "yaml")[1]))
+    assert not {"dataset", "path"} & project.pending().keys()
+    project.snakemake("advice")
+    assert project.table("advice")["error"].max() <= 0.05
+
+
+def test_the_python_example():
+    names = {}
+    exec(code_blocks("docs/experiments.md", "python")[0], names)
+    assert names["errors"] == pytest.approx(names["predicted"]["error"].tolist(), abs=0.05)
+
+
+def test_the_recipe_for_a_new_penalty_needs_nothing_else(tmp_path):
+    checkout = copy_checkout(tmp_path / "code")
+    module = checkout / "workflow/onebit/solvers/penalties.py"
+    recipe = code_blocks("docs/architecture.md", "python")[0]
+    text = module.read_text().replace("\nPENALTIES", f"\n{recipe}\nPENALTIES")
+    module.write_text(text.replace("MaxNorm())", "MaxNorm(), ElasticNet())"))
+    project = Project(tmp_path / "work", study({"elastic": [0.1, 5, 1e4]}), checkout)
+    project.snakemake("contents")
+    errors = project.table("curves").query("quantity == 'error'")["value"].tolist()
+    assert errors[1] < errors[2] == pytest.approx(2 / 3)
+    assert project.table("certificates")["worst_gap"].item() <= 1e-6
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "config/examples/flowers.csv", tmp_path)
+    for block in code_blocks(page, "yaml"):
+        assert Plan(yaml.safe_load(block)).jobs
+    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / link).exists(), link
