@@ -64,6 +64,11 @@ def test_the_first_method_suffices_for_copies_of_a_dependent_column(penalty):
     assert worst_gap(X, Y, W, penalty, lambdas) <= 1e-8
 
 
+def test_working_sets_grow_past_many_copies_of_a_few_columns():
+    X, Y = draw("powers", (28, 1371), seed=165)
+    assert solved_gap(X, Y, "linf", grid(X, Y, "linf", 25)) <= 1e-8
+
+
 @every_penalty
 @pytest.mark.parametrize("design", ["gaussian", "blank", "binary", "dependent_units"])
 @pytest.mark.parametrize("shape", [(20, 45), (45, 20)])

@@ -14,6 +14,22 @@ _EPS = np.finfo(np.float64).eps
 _MAX_CORRECTIONS = 60
 
 
+def clean_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+    """Nothing is held, but a back end's own damping biases w when λ is tiny. Restore c = λw."""
+    wide = X.shape[1] > len(X)
+    gram = X @ X.T if wide else X.T @ X
+    if lam < 1e-14 * gram.trace():
+        return w
+    gram += lam * np.eye(len(gram))
+    for _ in range(2):
+        descent = X.T @ (y - X @ w) - lam * w
+        if wide:
+            w = w + (descent - np.linalg.solve(gram, X @ descent) @ X) / lam
+        else:
+            w = w + np.linalg.solve(gram, descent)
+    return w
+
+
 def clean_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
     squares = np.einsum("nd,nd->d", X, X)
     sign = np.sign(w) * (squares * np.abs(w) > mu - np.abs(X.T @ (y - X @ w)))

@@ -12,6 +12,7 @@ from onebit.solvers.basis import EPS, Floats, allocate
 from onebit.solvers.penalties import Method, Penalty
 
 _MAX_ROUNDS = 200
+_LARGEST_SPARE = 2048
 
 
 class Homotopy(ABC):
@@ -20,6 +21,10 @@ class Homotopy(ABC):
     follow: Callable[..., None]
     dual_order: float  # μ_max is this norm of b
     stride: float  # the least ratio of one μ to the last, for c to say what may be freed next
+
+    def accuracy(self, d: int) -> float:
+        """The error in each c, relative to μ, that keeps the error in its dual norm harmless."""
+        return float(3e-11 / d ** (1 / self.dual_order))
 
     @abstractmethod
     def spare(self, n: int, m: int) -> int:
@@ -63,7 +68,7 @@ class Homotopy(ABC):
         def run(labels: range) -> None:
             work = allocate(d)
             for i in labels:
-                self.follow(G, B[i], sizes[i], starts[i], mus, w[i], W[i], work)
+                self.follow(G, B[i], sizes[i], self.accuracy(d), starts[i], mus, w[i], W[i], work)
 
         _share_out(run, k, threads)
         return W.transpose(1, 2, 0)
@@ -95,13 +100,17 @@ class Homotopy(ABC):
     ) -> tuple[Floats, Floats]:
         """Solve on the free columns and those with least slack, until no other objects."""
         size, blank = float(np.linalg.norm(y)), norms == 0
+        accuracy = self.accuracy(len(w))
         for repeat in range(_MAX_ROUNDS):
             free, sign, slack = self.status(w, c, mu)
             free[blank], sign[blank], slack[blank] = False, 0.0, np.inf
             noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
-            if repeat and not np.any(slack < -np.maximum(noise * norms, 1e-10 * mu / len(w))):
+            if repeat and not np.any(slack < -np.maximum(noise * norms, 2 * accuracy * mu)):
                 break
-            count = min(free.sum() + self.spare(len(y), int(free.sum())), len(w) - blank.sum())
+            # Many copies of a few columns can fill a small working set, round after round.
+            m = int(free.sum())
+            spare = max(self.spare(len(y), m), min(32 * 2 ** (repeat // 3), _LARGEST_SPARE))
+            count = min(m + spare, len(w) - blank.sum())
             urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))
             chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
 
@@ -111,7 +120,7 @@ class Homotopy(ABC):
             v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)
             G, solved = A.T @ A, np.empty((1, count))
             b = np.append(c[chosen], sign @ c) + G @ v
-            self.follow(G, b, size, now, np.array([mu]), v, solved, allocate(count + 1))
+            self.follow(G, b, size, accuracy, now, np.array([mu]), v, solved, allocate(count + 1))
             w = sign * v[-1] + 0.0
             w[chosen] = solved[0]
             c, now = (y - A @ v) @ X, mu

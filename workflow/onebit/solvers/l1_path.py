@@ -27,13 +27,20 @@ from onebit.solvers.basis import (
     watch,
 )
 
-_ACCURACY = 1e-11  # of c, relative to μ
 _BATCH = 8  # columns freed in one step, at most
 
 
 @kernel
 def follow(
-    G: Floats, b: Floats, y_norm: float, start: float, mus: Floats, w: Floats, W: Floats, work: Work
+    G: Floats,
+    b: Floats,
+    y_norm: float,
+    accuracy: float,
+    start: float,
+    mus: Floats,
+    w: Floats,
+    W: Floats,
+    work: Work,
 ) -> None:
     """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`."""
     free, sign, c, tolerance = work.free, work.sign, work.c, work.tolerance
@@ -53,7 +60,7 @@ def follow(
                 combine(G, free, work.step, m, c)
                 for j in range(d):
                     c[j] = b[j] - c[j]
-            set_tolerance(w, y_norm, _ACCURACY * mu, leg, work)
+            set_tolerance(w, y_norm, accuracy * mu, leg, work)
             optimal = True
             for j in range(d):
                 error = abs(c[j]) - mu if sign[j] == 0 else abs(c[j] - mu * sign[j])

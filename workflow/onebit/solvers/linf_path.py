@@ -30,12 +30,18 @@ from onebit.solvers.basis import (
     watch,
 )
 
-_ACCURACY = 1e-10  # of the sum of c, relative to μ
-
 
 @kernel
 def follow(
-    G: Floats, b: Floats, y_norm: float, start: float, mus: Floats, w: Floats, W: Floats, work: Work
+    G: Floats,
+    b: Floats,
+    y_norm: float,
+    accuracy: float,
+    start: float,
+    mus: Floats,
+    w: Floats,
+    W: Floats,
+    work: Work,
 ) -> None:
     """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`.
 
@@ -71,7 +77,7 @@ def follow(
                 combine(G, free, work.step, m, c)
                 for j in range(d):
                     c[j] = b[j] - t * g[j] - c[j]
-            set_tolerance(w, y_norm, _ACCURACY * mu / d, leg, work)
+            set_tolerance(w, y_norm, accuracy * mu, leg, work)
             optimal, excess, allowed = True, dot(sign, c, d) - mu, 0.0
             for j in range(d):
                 error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]

@@ -73,6 +73,11 @@ class Ridge(Penalty):
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.sum_squares(w)
 
+    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.cleanup import clean_l2
+
+        return clean_l2(X, y, w, lam)
+
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.ridge import by_gram, by_qr
 
