@@ -95,6 +95,12 @@ def test_both_solvers_hold_exactly_the_same_weights(penalty):
     assert held[0].sum(axis=1).min() >= 60 - 40  # at most n weights are free
 
 
+def test_cvxpy_finds_the_boundary_despite_an_offset():
+    X, Y = draw("offset", (8, 450), seed=942, centred=True)
+    size = np.abs(solve_path(X, Y, "linf", grid(X, Y, "linf", 2)[1:], "cvxpy").weights[0])
+    assert (size < size.max(axis=0)).sum(axis=0).max() < 8
+
+
 @every_solver
 @every_penalty
 @pytest.mark.parametrize("blank", ["X", "Y"])

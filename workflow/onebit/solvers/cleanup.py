@@ -6,12 +6,18 @@ conditions to round-off. A weight too close to call is moved to the other set wh
 fails. Here μ = λ/2, and X has no blank column.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
+from numpy.typing import NDArray
 
 from onebit.solvers.penalties import Floats
 
+Mask = NDArray[np.bool_]
+
 _EPS = np.finfo(np.float64).eps
-_MAX_CORRECTIONS = 60
+_MAX_CORRECTIONS = 500  # a handful as a rule, but each near-copy of a column can take one
 
 
 def clean_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
@@ -32,7 +38,39 @@ def clean_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
 
 def clean_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
     squares = np.einsum("nd,nd->d", X, X)
-    sign = np.sign(w) * (squares * np.abs(w) > mu - np.abs(X.T @ (y - X @ w)))
+    slack = mu - np.abs(X.T @ (y - X @ w))
+    return _first_settled(
+        partial(_settle_l1, X, y, squares, w, mu),
+        squares * np.abs(w) <= slack,
+        np.abs(w) * mu <= np.maximum(slack, 0) * np.abs(w).max(),
+    )
+
+
+def clean_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
+    squares, t = np.einsum("nd,nd->d", X, X), np.abs(w).max()
+    slack = np.maximum(np.sign(w) * (X.T @ (y - X @ w)), 0)
+    return _first_settled(
+        partial(_settle_linf, X, y, squares, w, mu),
+        squares * (t - np.abs(w)) <= slack,
+        (t - np.abs(w)) * mu <= slack * t * len(w),
+    )
+
+
+def _first_settled(settle: Callable[[Mask], tuple[Floats, bool]], *guesses: Mask) -> Floats:
+    """Compare slacks in each column's units; then, as an offset spoils those, in relative terms."""
+    unsettled = []
+    for held in guesses:
+        w, settled = settle(held)
+        if settled:
+            return w
+        unsettled.append(w)
+    return unsettled[0]
+
+
+def _settle_l1(
+    X: Floats, y: Floats, squares: Floats, w: Floats, mu: float, held: Mask
+) -> tuple[Floats, bool]:
+    sign = np.where(held, 0.0, np.sign(w))
     w, settled = np.where(sign == 0, 0.0, w), 0
     for _ in range(_MAX_CORRECTIONS):
         c, noise = X.T @ (y - X @ w), _noise(squares, y, w)
@@ -41,21 +79,20 @@ def clean_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
             if excess.max() > 0:
                 sign[excess.argmax()] = np.sign(c[excess.argmax()])
             elif settled > 1:
-                break
+                return w, True
         free = np.flatnonzero(sign)
         step = _newton(X[:, free], c[free] - mu * sign[free])
         share, hit = _advance(sign[free] * w[free], sign[free] * step, (noise / squares)[free])
         w[free] += share * step
         w[free[hit]] = sign[free[hit]] = 0.0
         settled = 0 if hit.any() else settled + 1
-    return w
+    return w, False
 
 
-def clean_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
-    squares, t = np.einsum("nd,nd->d", X, X), np.abs(w).max()
-    side = np.where(w < 0, -1.0, 1.0)
-    held = squares * (t - np.abs(w)) <= np.maximum(side * (X.T @ (y - X @ w)), 0)
-    sign = side * held
+def _settle_linf(
+    X: Floats, y: Floats, squares: Floats, w: Floats, mu: float, held: Mask
+) -> tuple[Floats, bool]:
+    sign, t = np.where(w < 0, -1.0, 1.0) * held, np.abs(w).max()
     w, settled = np.where(held, sign * t, w), 0
     for _ in range(_MAX_CORRECTIONS):
         c, noise = X.T @ (y - X @ w), _noise(squares, y, w)
@@ -64,7 +101,7 @@ def clean_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
             if excess.max() > 0 and np.count_nonzero(sign) > 1:
                 sign[excess.argmax()] = 0.0
             elif settled > 1:
-                break
+                return w, True
         free = np.flatnonzero(sign == 0)
         both = _newton(np.column_stack([X[:, free], X @ sign]), np.append(c[free], sign @ c - mu))
         step, rise = both[:-1], both[-1]
@@ -81,7 +118,7 @@ def clean_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
             sign = np.where(X.T @ y < 0, -1.0, 1.0)
         w = np.where(sign == 0, np.clip(w, -t, t), sign * t)
         settled = 0 if hit.any() else settled + 1
-    return w
+    return w, False
 
 
 def _noise(squares: Floats, y: Floats, w: Floats) -> Floats:
@@ -103,7 +140,7 @@ def _newton(A: Floats, descent: Floats) -> Floats:
     return np.asarray((Vt.T @ (Vt @ descent / (singular**2 + damping)) + outside / damping) / norms)
 
 
-def _advance(room: Floats, change: Floats, noise: Floats) -> tuple[float, np.ndarray]:
+def _advance(room: Floats, change: Floats, noise: Floats) -> tuple[float, Mask]:
     """The share of a step that keeps every `room` from going negative, and which are used up."""
     crossing = room + change < 0
     reach = np.full(len(room), np.inf)
