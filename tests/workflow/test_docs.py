@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -52,6 +53,14 @@ def test_the_python_example():
     names = {}
     exec(code_blocks("docs/experiments.md", "python")[0], names)
     assert names["errors"] == pytest.approx(names["predicted"]["error"].tolist(), abs=0.05)
+
+
+def test_the_examples_of_the_mathematics():
+    names = {"X": np.eye(3), "Y": np.eye(3)}
+    for page in ("docs/theory.md", "docs/solvers.md"):
+        exec(code_blocks(page, "python")[0], names)
+    assert names["solution"].weights.shape == (3, 3, 3)
+    assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 33
 
 
 def test_the_recipe_for_a_new_penalty_needs_nothing_else(tmp_path):

@@ -45,5 +45,5 @@ def maps(arrays: Mapping[str, NDArray], data: Mapping[str, Any]) -> Figure:
         star = {"marker": "*", "markersize": 9, "color": "white", "markeredgecolor": "black"}
         label = "this experiment (grey: out of reach)"
         each.plot(data["d"] / data["n"], data["c"], linestyle="none", label=label, **star)
-        each.set_xlim(arrays["d_over_n"][[0, -1]])
+        each.set(xlim=arrays["d_over_n"][[0, -1]], ylim=arrays["c"][[0, -1]])
     return finish(figure)

@@ -39,14 +39,15 @@ def _predicted(path: str) -> Iterator[Row]:
                         yield lam, f"{theory}_theory", quantity, value, error, 0
 
 
-def _certificates(paths: list[str]) -> tuple[int, float]:
-    """How many solutions there are, and their worst relative duality gap."""
-    count, worst = 0, 0.0
+def _certificates(paths: list[str]) -> tuple[int, float, float]:
+    """How many solutions there are, their worst relative duality gap, and its λ."""
+    count, gaps = 0, []
     for path in paths:
         with storage.read(path) as file:
-            gap = file["certificate/gap"]
-        count, worst = count + gap.size, max(worst, float(np.abs(gap).max()))
-    return count, worst
+            gap = np.abs(file["certificate/gap"])
+            gaps += list(zip(gap.max(axis=(0, 2)), file["lambdas"], strict=True))
+        count += gap.size
+    return count, *max(gaps, default=(np.nan, np.nan))
 
 
 def _disagreement(exact_path: str, check_path: str) -> float:
@@ -72,13 +73,14 @@ def run(output: str, *, evaluations: list[str], check: str | None, theories: lis
     rows = [*_simulated(evaluations, "simulation"), *_simulated(checks, "cvxpy_check")]
     rows += [row for path in theories for row in _predicted(path)]
     rows.sort(key=lambda row: (row[1], row[2], row[0]))
-    solutions, worst_gap = _certificates(evaluations)
-    checked, worst_check_gap = _certificates(checks)
+    solutions, worst_gap, worst_lambda = _certificates(evaluations)
+    checked, worst_check_gap, _ = _certificates(checks)
     certificate = {
         "solutions": solutions,
         "worst_gap": worst_gap,
+        "worst_gap_lambda": worst_lambda,
         "cvxpy_checks": checked,
-        "worst_cvxpy_gap": worst_check_gap if check else np.nan,
+        "worst_cvxpy_gap": worst_check_gap,
         "worst_disagreement": _disagreement(evaluations[0], check) if check else np.nan,
     }
     parameters = {"evaluations": evaluations, "check": check, "theories": theories}

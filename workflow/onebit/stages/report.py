@@ -61,7 +61,6 @@ def _overview(
         for name, path in tables.items()
     }
     claims = read.pop("claims", pd.DataFrame())
-    certificates = read.get("certificates")
     times = _run_times(logs)
     versions = {"onebit": __version__, "Python": platform.python_version()}
     return render(
@@ -75,8 +74,7 @@ def _overview(
             {"name": name, "html": _html(table), "rows": len(table), "shown": _MOST_ROWS}
             for name, table in read.items()
         ],
-        totals=None if certificates is None else certificates.sum(numeric_only=True),
-        worst=None if certificates is None else certificates.max(numeric_only=True),
+        certificates=read.get("certificates"),
         times=_html(times),
         seconds=times["seconds"].sum(),
         versions=versions | {name: version(name) for name in _LIBRARIES},
