@@ -24,14 +24,12 @@ from onebit import storage
 from onebit.atomic import write_npz
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.export.model import Model
-from onebit.paper import FIGURES
 from onebit.readers.table import read_table
 from onebit.samples import samples
 from onebit.usage import read_usage
 
 RESULTS = Path(__file__).parent / "results"
 ONEBIT = Path(sys.executable).with_name("onebit")
-PAPER_CURVES = sorted({c for name, curves in FIGURES.items() if "figure" in name for c in curves})
 
 
 def save(name: str, table: pd.DataFrame) -> None:
@@ -77,48 +75,51 @@ def plain_cvxpy_seconds(X: np.ndarray, y: np.ndarray, penalty: str, lam: float) 
     return time.process_time() - started
 
 
-def cvxpy_loop(folder: Path, files: pd.DataFrame) -> pd.DataFrame:
+def cvxpy_loop(folder: Path) -> pd.DataFrame:
     """Each curve's cost, from four λ across its grid for the first class of the first trial."""
-    solutions = pd.read_csv(folder / "results/paper/tables/certificates.csv")
-    solutions = solutions.set_index(["experiment", "penalty"])["solutions"]
+    keys, tables = ["experiment", "penalty"], folder / "results/paper/tables"
+    files = pd.read_csv(tables / "files.csv").groupby([*keys, "rule"], sort=False)["file"].first()
+    curves = pd.read_csv(tables / "certificates.csv").join(files.unstack(), on=keys)
     rows = []
-    for curve in PAPER_CURVES:
-        first = files.loc[[curve]].groupby("rule")["file"].first()
-        with storage.read(folder / first["dataset"]) as data:
+    for curve in curves.drop_duplicates("path").itertuples():
+        with storage.read(folder / curve.dataset) as data:
             X, Y = next(samples(data)).training()
-        with storage.read(folder / first["path"]) as weights:
+        with storage.read(folder / curve.path) as weights:
             lambdas = weights["lambdas"][4::10]
-        each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve[1], lam) for lam in lambdas])
-        rows.append([*curve, solutions[curve], each, each * solutions[curve]])
-    columns = ["experiment", "penalty", "programs", "cpu_seconds_each", "cpu_seconds"]
-    return pd.DataFrame(rows, columns=columns)
+        each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve.penalty, lam) for lam in lambdas])
+        rows.append([curve.experiment, curve.penalty, curve.solutions, each])
+    loop = pd.DataFrame(rows, columns=[*keys, "programs", "cpu_seconds_each"])
+    return loop.assign(cpu_seconds=loop["programs"] * loop["cpu_seconds_each"])
 
 
-def paper(folder: Path) -> None:
-    os.environ["NUMBA_CACHE_DIR"] = str(folder / "numba")  # so that compiling is counted
-    before = sum(os.times()[2:4])
-    whole = workflow(folder, None)
-    cpu = sum(os.times()[2:4]) - before
+def paper(scratch: Path) -> None:
+    """Twice from nothing: first compiling the kernels, then with them compiled."""
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "numba")
+    figures = {}
+    for run in ("first run", "compiled"):
+        (folder := scratch / run).mkdir()
+        before = sum(os.times()[2:4])
+        whole = workflow(folder, None)
+        cpu = sum(os.times()[2:4]) - before
+        figures |= {f"{run}: wall seconds": whole["seconds"], f"{run}: CPU seconds": cpu}
     usage = pd.DataFrame(read_usage((folder / "results").rglob("*.log")))
-    added = usage["job"].str.contains("finite_size|advice|maps|margins|universality|gaussian")
-    checks = usage["job"].str.contains("-check-")
     stages = usage.groupby("rule", as_index=False).agg(
         jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), peak_mb=("peak_mb", "max")
     )
     save("stages", stages.sort_values("cpu_seconds", ascending=False))
-    files = pd.read_csv(folder / "results/paper/tables/files.csv")
-    loop = cvxpy_loop(folder, files.set_index(["experiment", "penalty"]))
-    save("cvxpy_loop", loop)
-    ours = cpu - usage.loc[checks, "cpu_seconds"].sum()
-    figures = {
-        "wall seconds": whole["seconds"],
-        "CPU seconds": cpu,
-        "peak MB, all processes": whole["peak_mb"],
+    save("cvxpy_loop", loop := cvxpy_loop(folder))
+
+    def cpu_of(jobs: str) -> float:
+        return usage.loc[usage["job"].str.contains(jobs), "cpu_seconds"].sum()
+
+    ours = cpu - cpu_of("-check-")
+    figures |= {
+        "peak MB of all processes": whole["peak_mb"],
         "MB on disk": sum(f.stat().st_size for f in (folder / "results").rglob("*")) / 1e6,
-        "wall seconds of a run with nothing to do": workflow(folder, None)["seconds"],
-        "CPU seconds of finite size, advice, maps and universality": usage["cpu_seconds"][
-            added
-        ].sum(),
+        "wall seconds with nothing to do": workflow(folder, None)["seconds"],
+        "CPU seconds beyond the paper's theory": cpu_of(
+            "finite_size|advice|maps|margins|universality|gaussian"
+        ),
         "CPU seconds but for the cross-check": ours,
         "CPU seconds of the CVXPY loop": loop["cpu_seconds"].sum(),
         "times faster than the CVXPY loop": loop["cpu_seconds"].sum() / ours,
