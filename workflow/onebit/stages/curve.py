@@ -47,7 +47,8 @@ def _certificates(paths: list[str]) -> tuple[int, float, float]:
             gap = np.abs(file["certificate/gap"])
             gaps += list(zip(gap.max(axis=(0, 2)), file["lambdas"], strict=True))
         count += gap.size
-    return count, *max(gaps, default=(np.nan, np.nan))
+    worst, lam = max(gaps, default=(np.nan, np.nan))
+    return count, worst, lam
 
 
 def _disagreement(exact_path: str, check_path: str) -> float:
