@@ -6,7 +6,7 @@ import pytest
 from onebit.errors import NumericalError, OnebitError
 from onebit.solvers import solve as solving
 from onebit.stages import __main__ as runner
-from onebit.stages import curve, evaluate, mixture, solve
+from onebit.stages import curve, evaluate, grid, mixture, solve
 
 PROBLEM = {"dataset": "data.h5", "part": "trials", "penalty": "l2", "lambdas": [1, 10]}
 
@@ -26,6 +26,13 @@ def test_a_disagreement_beyond_the_certificates_fails():
         file["certificate/objective"][0, 0, 2] *= 1 + 1e-5
     with pytest.raises(NumericalError, match="disagree at λ = 10, class 2"):
         curve.run("curve.h5", evaluations=["path.h5"], check="cvxpy.h5", theories=[])
+
+
+def test_a_cvxpy_job_takes_its_lambda_from_an_auto_grid():
+    grid.run("grid.h5", dataset="data.h5", penalty="l2")
+    solve.run("weights.h5", **PROBLEM | {"lambdas": None}, solver="cvxpy", grid="grid.h5", index=39)
+    with h5py.File("grid.h5") as whole, h5py.File("weights.h5") as solved:
+        assert list(solved["lambdas"]) == [whole["lambdas"][-1]]
 
 
 def test_an_uncertified_solution_fails_the_job_and_says_which(monkeypatch, tmp_path):

@@ -48,6 +48,17 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
     )
 
 
+def test_cvxpy_chooses_the_same_model_as_the_path(tmp_path):
+    data = {"kind": "table", "train": str(ROOT / "config/examples/flowers.csv"), "label": "species"}
+    project, models = Project(tmp_path, {}), []
+    for solver in ("path", "cvxpy"):
+        project.configure(study({"l1": [3, 30]}, data, trials=1) | {"solver": solver})
+        project.snakemake("results/my/tables/models.csv")
+        models.append(project.table("models").set_index("model"))
+    pd.testing.assert_frame_equal(*models)
+    assert models[0].loc["sparse", "bytes"] < models[0].loc["dense", "bytes"]
+
+
 def test_an_idx_folder_with_chosen_classes_a_sample_and_corruption(tmp_path):
     with np.load(ROOT / "data/mnist_subset.npz") as images:
         for name, part in {"train": "train", "t10k": "test"}.items():

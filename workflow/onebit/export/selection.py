@@ -15,7 +15,8 @@ from onebit.metrics.linear import sample_errors
 Floats = NDArray[np.float64]
 Method = Callable[[Floats, Loss], Floats]
 
-_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+# Past a half, the indices would make a sparse model larger than the dense one.
+_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _SIGNS: dict[str, Method] = {
     "signs, one scale": partial(scaled_signs, shared=True),
     "signs, a scale per class": partial(scaled_signs, shared=False),
@@ -58,7 +59,9 @@ def families(penalties: Iterable[str], size: int, budget: int | None) -> list[Fa
     """Our models, then what a sceptic would try with ridge; `size` is the number of weights."""
     names = list(penalties)
     source = exported_models(names)
-    budgets = sorted({math.ceil(share * size) for share in _SHARES} | {budget or size})
+    budgets = sorted(
+        {math.ceil(share * size) for share in _SHARES} | ({budget} if budget else set())
+    )
 
     def pruned(name: str, penalty: str) -> list[Family]:
         def method(most: int) -> Method:

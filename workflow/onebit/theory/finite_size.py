@@ -1,5 +1,6 @@
 """The finite-size model: the limit's ρ and noise, with d coordinates drawn rather than averaged."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,6 +12,8 @@ from onebit.theory.dual import Dual, Problems
 from onebit.theory.limit import State, solve_limit
 from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
 from onebit.theory.rules import Rule
+
+log = logging.getLogger(__name__)
 
 _SEED = 240210474
 _MOST_DRAWS, _FEWEST_DRAWS = 128, 8
@@ -49,6 +52,8 @@ def finite_size_columns(
     paper_share = solve_limit(mixture, rule, lambdas, feedback=False).share
     samples: dict[str, Floats] = defaultdict(lambda: np.empty((draws, len(lambdas))))
     for draw in range(draws):
+        if draw % max(draws // 8, 1) == 0:
+            log.info("Finite-size draw %d of %d", draw + 1, draws)
         for part, means, W in draw_weights(state, lambdas, draw):
             samples["error"][draw, part] = gmm_errors(W, means, mixture.sigma)
             samples["margin"][draw, part] = gmm_margin(W, means, mixture.sigma)
