@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import yaml
 
@@ -77,6 +79,15 @@ def test_paths_start_beside_the_config_file_which_names_the_study(tmp_path):
     (tmp_path / "mon étude.yaml").write_text(yaml.safe_dump(config))
     loaded = load_study(config, [tmp_path / "mon étude.yaml"])
     assert (loaded.study, loaded.experiments[0].data.train) == ("mon étude", tmp_path / "x.npz")
+
+
+def test_paths_follow_the_file_that_gave_them(tmp_path):
+    (tmp_path / "x.npz").touch()
+    config = study({"l1": [1e-30]}, {"kind": "npz", "train": "x.npz"})
+    (tmp_path / "a.json").write_text(json.dumps(config, indent="\t"))
+    (tmp_path / "b.yaml").write_text("seed: 1")
+    loaded = load_study(config | {"seed": 1}, [tmp_path / "a.json", tmp_path / "b.yaml"])
+    assert loaded.experiments[0].data.train == tmp_path / "x.npz"
 
 
 def test_a_key_given_twice_is_refused(tmp_path):

@@ -89,6 +89,13 @@ def test_more_trials_keep_the_old_ones_and_clean_removes_only_the_unused(project
     assert project.pending() == {}
 
 
+def test_the_report_needs_no_metadata(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    (project.results / "report.html").unlink()
+    project.snakemake()
+    assert "curves_a" in (project.results / "report.html").read_text()
+
+
 def test_a_renamed_experiment_leaves_no_stale_figure(project):
     project.configure(study(trials=10, name="b"))
     project.snakemake("figures")

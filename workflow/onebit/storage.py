@@ -1,5 +1,6 @@
 """The HDF5 files of the cache: trees of named arrays, laid out as docs/outputs.md says."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator, Mapping
@@ -59,15 +60,37 @@ class Store:
             self._group.create_dataset(name, data=array)
 
 
+class _Stream(io.BufferedRandom):
+    """Remembers a failed write, which h5py buries under whatever goes wrong as it closes."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            count = super().write(data)
+            self.flush()
+        except OSError as error:
+            self.failure = error
+            raise
+        return count
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[h5py.File]:
+    # Python does the writing, so a full disk is an ordinary OSError and HDF5 takes no lock.
+    with _Stream(io.FileIO(path, "w+")) as stream:
+        try:
+            with h5py.File(stream, "w", track_order=True) as file:
+                yield file
+        finally:
+            if stream.failure:
+                raise stream.failure
+
+
 @contextmanager
 def create(path: str, kind: str, parameters: Mapping[str, Any]) -> Iterator[Store]:
     """A new file, which appears under its name only once it is complete."""
-    # Python does the writing, so a full disk is an ordinary OSError and HDF5 takes no lock.
-    with (
-        atomic(path) as scratch,
-        scratch.open("w+b") as stream,
-        h5py.File(stream, "w", track_order=True) as file,
-    ):
+    with atomic(path) as scratch, _new_file(scratch) as file:
         yield Store(file)
         versions = {
             name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules

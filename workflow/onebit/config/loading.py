@@ -1,5 +1,6 @@
 """From Snakemake's `config` to a validated study, or to a message that names the wrong key."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ class _Loader(yaml.SafeLoader):
 
 def _read(path: str | Path) -> dict[str, Any]:
     with Path(path).open("rb") as file:
-        return yaml.load(file, _Loader) or {}
+        return json.load(file) if Path(path).suffix == ".json" else yaml.load(file, _Loader) or {}
 
 
 def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:
@@ -60,14 +61,15 @@ def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> S
         settings = _read(PAPER_CONFIG) | settings
     if files:
         settings.setdefault("study", Path(files[-1]).stem)
-    sources = {Path(file).parent: _read(file) for file in files}
-
-    def folder_of(key: str) -> Path:
-        """Where the key's relative paths start: beside the file that gave its value."""
-        givers = [folder for folder, given in sources.items() if given.get(key) == config.get(key)]
-        return PAPER_CONFIG.parent if key not in config else givers[-1] if givers else Path()
-
-    folders = {key: folder_of(key) for key in ("experiments", "mnist_folder")}
+    # A key's relative paths start beside the file that gave its value.
+    folders = {"experiments": Path() if "experiments" in config else PAPER_CONFIG.parent}
+    folders["mnist_folder"] = Path() if "mnist_folder" in config else PAPER_CONFIG.parent
+    for file in files:
+        given = _read(file)
+        if "experiments" in given:
+            folders["experiments"] = Path(file).parent
+        if given.get("mnist_folder", False) == config.get("mnist_folder"):
+            folders["mnist_folder"] = Path(file).parent
     with _explained("The config"):
         return Study.model_validate(settings, context=folders)
 
