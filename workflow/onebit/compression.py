@@ -1,9 +1,9 @@
 """Compressed forms of weights (..., d, k), and the shares that say how compressible they are."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from onebit.arrays import Floats
 
 
 def one_bit(W: Floats) -> Floats:

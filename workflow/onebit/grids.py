@@ -3,12 +3,10 @@
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
 from onebit.solvers.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 AUTO_POINTS = 40
 

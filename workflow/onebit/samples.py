@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.storage import Store
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.datasets.labels import Labels
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

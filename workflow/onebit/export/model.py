@@ -9,14 +9,13 @@ from zlib import error as ZlibError
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.errors import InputError
 
 FORMAT_VERSION = 1
 _DESCRIPTIVE = ("format_version", "kind", "classes", "features")
 _BATCH = 4096  # rows at a time, so that bytes of pixels are never all turned into floats
-
-Floats = NDArray[np.float64]
 
 
 def _packed(kind: str, W: Floats, scale: Floats) -> dict[str, NDArray]:

@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.compression import one_bit, sparsify
 from onebit.jit import kernel
-
-Floats = NDArray[np.float64]
 
 _MAX_SWEEPS = 30
 

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.export.names import exported_models
 from onebit.export.refinement import Loss, flipped_signs, prune, scaled_signs
 from onebit.metrics.linear import sample_errors
 
-Floats = NDArray[np.float64]
 Method = Callable[[Floats, Loss], Floats]
 
 # Past a half, the indices would make a sparse model larger than the dense one.

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.metrics.sample import sample_error
-
-Floats = NDArray[np.float64]
 
 _SCORES_AT_ONCE = 10_000_000
 

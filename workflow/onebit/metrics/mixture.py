@@ -3,11 +3,10 @@
 from functools import cache, lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
-
-Floats = NDArray[np.float64]
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
 _MOST_CLASSES_TO_CONDITION = 12

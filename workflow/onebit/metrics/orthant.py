@@ -8,12 +8,9 @@ so their relative accuracy holds in the tails.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onebit.arrays import Floats, Integers
 from onebit.jit import kernel
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 # Columns this close, relative to their length, differ only by the round-off of their QR factor.
 _TIE = 1e-13

@@ -12,12 +12,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 from numpy import uint64
-from numpy.typing import NDArray
 
+from onebit.arrays import Floats, Integers
 from onebit.jit import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
 EPS = float(np.finfo(np.float64).eps)
 # A dependent column gets this share of its squared norm as pivot. The step then runs along the
@@ -36,8 +33,8 @@ class Work(NamedTuple):
     R: Floats
     panel: Floats
     rhs: Floats  # (2, d): right-hand sides times R⁻ᵀ, kept in step with R
-    free: Indices
-    watched: Indices
+    free: Integers
+    watched: Integers
     step: Floats  # by position in `free`
     change: Floats  # by position in `watched`
     squares: Floats  # the diagonal of G
@@ -77,7 +74,7 @@ def set_tolerance(w: Floats, y_norm: float, least: float, leg: int, work: Work) 
 
 
 @kernel
-def combine(G: Floats, rows: Indices, weights: Floats, m: int, out: Floats) -> None:
+def combine(G: Floats, rows: Integers, weights: Floats, m: int, out: Floats) -> None:
     """out = Σ weights[i] · G[rows[i]] over i < m."""
     for j in range(len(G)):
         out[j] = 0.0

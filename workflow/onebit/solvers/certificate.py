@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from onebit.solvers.penalties import Floats, Penalty
+from onebit.arrays import Floats
+from onebit.solvers.penalties import Penalty
 
 TOLERANCE = {"path": 1e-8, "cvxpy": 1e-6}
 LOOSEST_BOUND = 1e-3

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.solvers.penalties import Floats
+from onebit.arrays import Floats
 
 Mask = NDArray[np.bool_]
 

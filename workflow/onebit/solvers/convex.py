@@ -8,7 +8,8 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from onebit.solvers.penalties import Floats, Method, Penalty
+from onebit.arrays import Floats
+from onebit.solvers.penalties import Method, Penalty
 from onebit.solvers.reduction import reduce_rows
 
 # (penalty, X, y, λ) -> w, or None if the back end gave up

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.solvers import l1_path, linf_path
-from onebit.solvers.basis import EPS, Floats, allocate
+from onebit.solvers.basis import EPS, allocate
 from onebit.solvers.penalties import Method, Penalty
 
 _MAX_ROUNDS = 200

@@ -5,13 +5,13 @@ With c = b − Gw, a free weight has c = μ·sign(w), and a weight held at zero 
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.jit import kernel
 from onebit.solvers.basis import (
     MAX_LEGS,
     NONE,
     TIE_BREAK,
     ZERO,
-    Floats,
     Work,
     append,
     backward,

@@ -7,6 +7,7 @@ the columns are g and whose squared norm is h. Free and blank columns have s = 0
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.jit import kernel
 from onebit.solvers.basis import (
     MAX_LEGS,
@@ -14,7 +15,6 @@ from onebit.solvers.basis import (
     PIVOT_FLOOR,
     TIE_BREAK,
     ZERO,
-    Floats,
     Work,
     append,
     backward,

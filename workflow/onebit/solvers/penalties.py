@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from onebit.arrays import Floats
+
 # (X, Y, distinct λ in descending order, threads) -> weights (L, d, k)
 Method = Callable[[Floats, Floats, Floats, int], Floats]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.solvers.penalties import Floats
+from onebit.arrays import Floats
 
 
 def reduce_rows(X: Floats, Y: Floats) -> tuple[Floats, Floats]:

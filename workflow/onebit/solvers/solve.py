@@ -7,9 +7,10 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from onebit.arrays import Floats
 from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound
-from onebit.solvers.penalties import PENALTIES, Floats, Method, Penalty
+from onebit.solvers.penalties import PENALTIES, Method, Penalty
 
 # Aim below the bound, so that a gap worked out with other round-off meets it too.
 _AIM = 0.5

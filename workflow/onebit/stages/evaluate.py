@@ -5,16 +5,14 @@ from collections import defaultdict
 from contextlib import ExitStack
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onebit import storage
+from onebit.arrays import Floats
 from onebit.compression import boundary_share, nonzero_share, one_bit, sparsify
 from onebit.metrics import gmm_errors, gmm_margin
 from onebit.metrics.linear import sample_errors
 from onebit.samples import Sample, samples
 from onebit.solvers.penalties import PENALTIES
-
-Floats = NDArray[np.float64]
 
 log = logging.getLogger(__name__)
 

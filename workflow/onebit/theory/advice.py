@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
 from onebit.metrics import q_k
 from onebit.theory.finite_size import draw_cost, finite_size_columns
 from onebit.theory.limit import State
-from onebit.theory.model import Floats, Mixture, is_number
+from onebit.theory.model import Mixture, is_number
 from onebit.theory.rules import Clip, Rule, Shrink, SoftThreshold, rule_for
 
 _BUDGET, _FEWEST_DRAWS, _MOST_DRAWS = 900_000, 8, 48

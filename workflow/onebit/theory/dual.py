@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.errors import NumericalError
-from onebit.theory.model import Floats
 from onebit.theory.rules import Response, Rule
 
 _TOLERANCE = 1e-9

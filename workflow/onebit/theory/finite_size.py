@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
 from onebit.metrics import gmm_errors, gmm_margin
 from onebit.theory.dual import Dual, Problems
 from onebit.theory.limit import State, solve_limit
-from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
+from onebit.theory.model import COMMON, CONTRAST, Mixture
 from onebit.theory.rules import Rule
 
 log = logging.getLogger(__name__)

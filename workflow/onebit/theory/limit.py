@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from onebit.arrays import Floats
 from onebit.errors import NumericalError
-from onebit.theory.model import COMMON, CONTRAST, Floats, Mixture
+from onebit.theory.model import COMMON, CONTRAST, Mixture
 from onebit.theory.rules import Rule
 
 TOLERANCE = 1e-8

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
-
-Floats = NDArray[np.float64]
 
 COMMON, CONTRAST = 0, 1
 

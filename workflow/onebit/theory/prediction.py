@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from onebit.arrays import Floats
 from onebit.errors import InputError
 from onebit.metrics import q_k
 from onebit.theory.finite_size import finite_size_columns, finite_size_draws
 from onebit.theory.limit import solve_limit
-from onebit.theory.model import Floats, Mixture
+from onebit.theory.model import Mixture
 from onebit.theory.rules import rule_for
 
 if TYPE_CHECKING:

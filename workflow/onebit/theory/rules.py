@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import erfcinv, erfinv, roots_legendre
 
 from onebit import compression
+from onebit.arrays import Floats
 from onebit.errors import InputError
-from onebit.theory.model import Floats
 
 
 class Response(NamedTuple):
