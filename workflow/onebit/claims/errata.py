@@ -140,7 +140,7 @@ def claims(evidence: Evidence) -> Iterator[Claim]:
     claim = "The margin carries γ₂ − γ₁"
     yield erratum(_margin_sign, claim, "Theorems 4.4, 4.6", "negative", ratio)
     claim, criterion = "Ridge attains the bound at finite n", "Within two standard errors."
-    yield erratum(_bound_attained, claim, "Appendix E", "equal as n → ∞", criterion)
+    yield erratum(_bound_attained, claim, "Appendix E", "claimed only as n → ∞", criterion)
     claim = "ζ = ⌈R/2⌉ weights lie at each end"
     yield erratum(_zeta_is_a_count, claim, "Theorem 4.6", "1 weight", "At most one.")
     claim, criterion = "Corruption must be below 1/(k−1)", "Beyond it the error is above 1%."
