@@ -1,22 +1,20 @@
 """Stratified splits, samples and folds, as row numbers."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onebit.arrays import Integers
 from onebit.datasets.labels import Labels
-
-Rows = NDArray[np.int64]
 
 FOLDS = 5
 ENOUGH_VALIDATION = 10_000  # rows; more would hardly change a choice
 
 
-def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Rows:
+def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Integers:
     shuffled = rng.permutation(len(labels))
     return shuffled[np.argsort(labels[shuffled], kind="stable")]
 
 
-def split(labels: Labels, count: int, rng: np.random.Generator) -> tuple[Rows, Rows]:
+def split(labels: Labels, count: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
     """`count` rows with each class in proportion, and the rest."""
     rows, sizes = _shuffled_by_class(labels, rng), np.bincount(labels)
     # Spread each class evenly over (0, 1): then every initial stretch is stratified.
@@ -25,7 +23,7 @@ def split(labels: Labels, count: int, rng: np.random.Generator) -> tuple[Rows, R
     return np.sort(order[:count]), np.sort(order[count:])
 
 
-def folds(labels: Labels, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
+def folds(labels: Labels, rng: np.random.Generator) -> list[tuple[Integers, Integers]]:
     """(training, held-out) rows of five-fold validation, stopping once enough are held out."""
     rows, count = _shuffled_by_class(labels, rng), min(FOLDS, len(labels))
     used = min(count, int(np.ceil(count * ENOUGH_VALIDATION / len(labels))))

@@ -115,7 +115,7 @@ def validate(candidates: list[Family], folds: Iterable[Fold]) -> list[Choice]:
 def to_export(choices: list[Choice], name: str, budget: int | None) -> Choice:
     """With no budget, the sparse model is the sparsest within a standard error of the best."""
     own = [choice for choice in choices if choice.family.name == name]
-    if budget and len(own) > 1:
-        return next(choice for choice in own if choice.family.budget == budget)
+    if budget:
+        own = [choice for choice in own if choice.family.budget in (None, budget)]
     best = min(own, key=lambda choice: choice.error)
     return next(choice for choice in own if choice.error <= best.error + best.stderr)

@@ -49,7 +49,7 @@ def main() -> None:
     logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s")
     logging.getLogger("onebit").setLevel(logging.INFO)
     logging.captureWarnings(True)
-    # Jobs are short, and the default threshold has imports collecting for a tenth of their time.
+    # Imports are most of a short job, and make many objects but little garbage.
     gc.set_threshold(100_000)
     job = json.loads(text)
     try:

@@ -60,7 +60,8 @@ def _disagreement(exact_path: str, check_path: str) -> float:
         theirs, their_gap = (check[f"certificate/{n}"][0] for n in ("objective", "gap"))
     difference = np.abs(ours - theirs) / np.maximum(np.maximum(ours, theirs), np.finfo(float).tiny)
     allowed = np.abs(our_gap) + np.abs(their_gap) + _ROUND_OFF
-    for row, label in np.argwhere(difference > allowed):
+    if len(beyond := np.argwhere(difference > allowed)):
+        row, label = beyond[0]
         raise NumericalError(
             f"The path solver and CVXPY disagree at λ = {lambdas[row]:g}, class {label}: their "
             f"objectives differ by {difference[row, label]:.1e}, and their certificates allow "

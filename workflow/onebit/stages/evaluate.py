@@ -23,7 +23,8 @@ def _measure(
     """Each quantity along the grid. `kept` is the predicted non-zero share, where there is one."""
     forms, measured = {"error": W}, {}
     if compression == "sparse":
-        forms["error_sparsified"] = W if kept is None else sparsify(W, kept)
+        if kept is not None:
+            forms["error_sparsified"] = sparsify(W, kept)
         measured["nonzero_share"] = nonzero_share(W)
     elif compression == "one_bit":
         # One factor for all classes changes no argmax, but keeps the intercept in proportion.
@@ -32,9 +33,14 @@ def _measure(
     if sigma is not None:
         means = sample.group["means"]
         errors = {name: gmm_errors(form, means, sigma) for name, form in forms.items()}
-        return errors | {"margin": gmm_margin(W, means, sigma)} | measured
-    test = (*sample.test(), sample.preprocessing.intercept)
-    return {name: sample_errors(form, *test) for name, form in forms.items()} | measured
+        measured["margin"] = gmm_margin(W, means, sigma)
+    else:
+        test = (*sample.test(), sample.preprocessing.intercept)
+        errors = {name: sample_errors(form, *test) for name, form in forms.items()}
+    if compression == "sparse":
+        # With no predicted share, the sparsity is the solution's own.
+        errors.setdefault("error_sparsified", errors["error"])
+    return errors | measured
 
 
 def run(output: str, *, dataset: str, weights: list[str], theory: str | None) -> None:

@@ -56,8 +56,10 @@ def _trial_rows(
         if n > len(rows):
             raise InputError(f"n is {n:,}, but there are only {len(rows):,} training rows.")
         rows = rows[split(labels[rows], n, generator(seed, trial, Stream.SUBSAMPLE))[0]]
-    for name in np.delete(classes, labels[rows]).tolist():
-        raise InputError(f"Class {name!r} has no training row left. Raise n or lower test_share.")
+    if lost := np.delete(classes, labels[rows]).tolist():
+        raise InputError(
+            f"Class {lost[0]!r} has no training row left. Raise n or lower test_share."
+        )
     return rows, test_rows
 
 
