@@ -19,7 +19,7 @@ from onebit.compression import nonzero_share, one_bit, sparsify
 from onebit.datasets.mixture import corrupted_share, draw_mixture
 from onebit.metrics import gmm_error, gmm_errors, q_k
 from onebit.solvers import solve_path
-from onebit.theory import THEORIES, advice, finite_size_draws, predict_columns
+from onebit.theory import THEORIES, advice, finite_size_draws, predict
 
 RESULTS = Path(__file__).parent / "results"
 PENALTIES = ("l2", "l1", "linf")
@@ -102,9 +102,7 @@ def theory_times() -> Iterator[dict]:
         drawn = theory == "finite_size"
         for penalty in PENALTIES:
             lambdas = lambda_grid(mixture, penalty, 40)
-            call = partial(
-                predict_columns, **mixture, penalty=penalty, lambdas=lambdas, theory=theory
-            )
+            call = partial(predict, **mixture, penalty=penalty, lambdas=lambdas, theory=theory)
             yield {"task": theory, "penalty": penalty, **sizes} | {
                 "draws": finite_size_draws(mixture["d"], mixture["k"]) if drawn else 0,
                 "seconds": seconds(call, 1 if drawn else 3),
@@ -124,7 +122,7 @@ def advise(mixture: dict) -> None:
 
 def simulate(mixture: dict, penalty: str, lambdas: np.ndarray) -> dict[str, np.ndarray]:
     """Each quantity on real training sets, as (trials, λ)."""
-    paper = predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
+    paper = predict(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
     trials = []
     for trial in range(TRIALS):
         data = draw_mixture(**mixture, seed=0, trial=trial)
@@ -146,7 +144,7 @@ def distances(mixture: dict, penalty: str, lambdas: np.ndarray, simulated: dict)
     errors; the finite-size model everywhere, against 2 points plus four combined ones.
     """
     predicted = {
-        theory: predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
+        theory: predict(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
         for theory in THEORIES
     }
     limit = predicted["all_lambda"]

@@ -20,13 +20,14 @@ import pandas as pd
 import psutil
 import yaml
 
-from onebit import storage
-from onebit.atomic import write_npz
+from onebit.classifier.model import Model
+from onebit.common.atomic import write_npz
 from onebit.datasets.preprocessing import Preprocessing
-from onebit.export.model import Model
+from onebit.pipeline import storage
+from onebit.pipeline.datasets import read_trials
+from onebit.pipeline.job import read_log
+from onebit.pipeline.locations import SCRIPTS
 from onebit.readers.table import read_table
-from onebit.samples import samples
-from onebit.usage import read_usage
 
 RESULTS = Path(__file__).parent / "results"
 ONEBIT = Path(sys.executable).with_name("onebit")
@@ -83,7 +84,7 @@ def cvxpy_loop(folder: Path) -> pd.DataFrame:
     rows = []
     for curve in curves.drop_duplicates("path").itertuples():
         with storage.read(folder / curve.dataset) as data:
-            X, Y = next(samples(data)).training()
+            X, Y = next(read_trials(data))[1].training()
         with storage.read(folder / curve.path) as weights:
             lambdas = weights["lambdas"][4::10]
         each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve.penalty, lam) for lam in lambdas])
@@ -102,7 +103,9 @@ def paper(scratch: Path) -> None:
         whole = workflow(folder, None)
         cpu = sum(os.times()[2:4]) - before
         figures |= {f"{run}: wall seconds": whole["seconds"], f"{run}: CPU seconds": cpu}
-    usage = pd.DataFrame(read_usage((folder / "results").rglob("*.log")))
+    logs = filter(None, map(read_log, (folder / "results").rglob("*.log")))
+    rows = [(log.rule, str(log.outputs[0]), *log.usage) for log in logs]
+    usage = pd.DataFrame(rows, columns=["rule", "job", "seconds", "cpu_seconds", "peak_mb"])
     stages = usage.groupby("rule", as_index=False).agg(
         jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), peak_mb=("peak_mb", "max")
     )
@@ -134,7 +137,7 @@ def overheads(folder: Path) -> None:
     config = {"trials": 100, "experiments": [experiment | {"lambdas": grids}]}
     times = {"plan 20 mixtures × 3 penalties × 50 λ × 100 trials": workflow(folder, config, "-n")}
     for stage in ("mixture", "solve", "evaluate", "theory", "figure"):
-        command = [sys.executable, "-c", f"import onebit.stages.{stage}"]
+        command = [sys.executable, "-P", SCRIPTS / f"{stage}.py"]
         times[f"import the {stage} stage"] = measured(folder, *command)
     rng = np.random.default_rng(0)
     for n, d in [(100, 20), (100_000, 384), (300, 20_000)]:

@@ -1,4 +1,6 @@
 # The experiments of arXiv 2402.10474. config/README.md explains every key.
+# Their parameters are in workflow/onebit/paper/experiments.py. To change one, write it beside the
+# name, as in {paper: gmm_750, c: 0.1}.
 # Each λ grid holds every published λ and, for l1 and linf, runs past λ_max.
 solver: path
 seed: 0
@@ -6,7 +8,7 @@ trials: 20
 
 experiments:
   - name: gmm_750 # Figures 1 to 3
-    data: {kind: gmm, d: 750, n: 500, k: 5, r: 0.8, c: 0.3, sigma: 1}
+    data: {paper: gmm_750}
     maps: true
     lambdas:
       l2: &l2
@@ -22,7 +24,7 @@ experiments:
          45000, 50000, 60000, 70000, 85000, 100000, 120000, 150000, 200000]
 
   - name: gmm_1200 # Figures 4a, 6ab and 7ab
-    data: {kind: gmm, d: 1200, n: 300, k: 5, r: 0.7, c: 0.2, sigma: 1}
+    data: {paper: gmm_1200}
     lambdas:
       l2: *l2
       l1: &l1
@@ -32,15 +34,15 @@ experiments:
       linf: *linf
 
   - name: gmm_600 # Figures 4b, 6cd and 7cd
-    data: {kind: gmm, d: 600, n: 300, k: 5, r: 0.7, c: 0.2, sigma: 1}
+    data: {paper: gmm_600}
     lambdas: {l2: *l2, l1: *l1, linf: *linf}
 
   - name: gmm_1200_clean # Figure 7ab as its caption describes it
-    data: {kind: gmm, d: 1200, n: 300, k: 5, r: 0.7, c: 0, sigma: 1}
+    data: {paper: gmm_1200_clean}
     lambdas: {linf: *linf}
 
   - name: mnist # Figure 5
-    data: {kind: mnist, c: 0.4}
+    data: {paper: mnist}
     lambdas:
       l2: &mnist
         [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 70,
@@ -49,10 +51,10 @@ experiments:
       linf: *mnist
 
   - name: mnist_noise # Appendix J: does c matter? The run at c = 0.4 is the one above.
-    data: {kind: mnist}
+    data: {paper: mnist}
     sweep: {c: [0, 0.2, 0.4, 0.6]}
     lambdas: {l2: *mnist, linf: *mnist}
 
   - name: mnist_gaussian # Section 3.2: universality
-    data: {kind: mnist, c: 0.4, gaussian: true}
+    data: {paper: mnist_gaussian}
     lambdas: {l2: *mnist, linf: *mnist}

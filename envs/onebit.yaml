@@ -45,6 +45,7 @@ dependencies:
   - scs==3.4.0
   - setuptools==84.2.1
   - sparsediffpy==0.10.0
+  - threadpoolctl==3.8.0
   - typing-extensions==4.16.0
   - typing-inspection==0.4.5
   - tzdata==2026.6

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import struct
 import subprocess
@@ -13,6 +14,10 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from onebit.pipeline.config.loading import load_study
+from onebit.pipeline.plan import Plan
+from onebit.theory import predict
+
 ROOT = Path(__file__).parents[1]
 MIXTURE = {"kind": "gmm", "d": 30, "n": 24, "k": 3, "r": 0.5, "c": 0.125, "sigma": 1}
 
@@ -21,6 +26,20 @@ def study(lambdas=None, data=MIXTURE, trials=2, **settings):
     """A config of one small experiment; `settings` go to the experiment."""
     experiment = {"name": "a", "data": data, "lambdas": lambdas or {"l1": [1, 5]}}
     return {"trials": trials, "experiments": [experiment | settings]}
+
+
+def columns_of(**arguments):
+    """`predict`, as plain arrays."""
+    return {name: column.to_numpy() for name, column in predict(**arguments).items()}
+
+
+def script_main(name):
+    """The function that a rule's script runs."""
+    return runpy.run_path(str(ROOT / "workflow" / "scripts" / f"{name}.py"))["main"]
+
+
+def plan(config, files=()):
+    return Plan(load_study(config, files))
 
 
 def copy_checkout(folder):
@@ -63,20 +82,21 @@ def onebit(*arguments, cwd, check=True):
 class Project:
     """A working folder with one config file, my.yaml."""
 
-    def __init__(self, folder, config, checkout=ROOT):
+    def __init__(self, folder, config, checkout=ROOT, snakefile="Snakefile"):
         self.folder, self.checkout = folder, checkout
+        self.snakefile, self.config = checkout / snakefile, "my.yaml"
         self.results = folder / "results" / "my"
         folder.mkdir(parents=True, exist_ok=True)
         self.configure(config)
 
     def configure(self, config):
-        (self.folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        (self.folder / self.config).write_text(yaml.safe_dump(config, sort_keys=False))
 
     def command(self, *arguments, cores=2):
         return [
-            *(sys.executable, "-m", "snakemake", *arguments),
+            *(sys.executable, "-P", "-m", "snakemake", *arguments),
             *(("--cores", str(cores)) if cores else ()),
-            *("--snakefile", self.checkout / "Snakefile", "--configfile", "my.yaml"),
+            *("--snakefile", self.snakefile, "--configfile", self.config),
         ]
 
     def snakemake(self, *arguments, cores=2, check=True, **environment):
@@ -94,6 +114,7 @@ class Project:
     def tables(self):
         return {path.name: path.read_text() for path in (self.results / "tables").glob("*.csv")}
 
-    def cached(self, rule="*"):
-        files = (self.folder / "results" / "cache").glob(f"{rule}/[!.]*.h5")
+    def cached(self, stem="[!.]*"):
+        """The date of each cached file with this stem, such as weights or curve."""
+        files = (self.folder / "results" / "cache").rglob(f"{stem}.h5")
         return {path: path.stat().st_mtime_ns for path in files}

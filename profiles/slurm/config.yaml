@@ -7,18 +7,11 @@ latency-wait: 60
 rerun-incomplete: true
 scheduler: greedy
 
-# A job takes seconds, so ten or so go into one submission and run in turns on its cores.
-# These are groups, not job arrays: a failing array task can delete another's output.
+# Most jobs take seconds, so the rules put them into groups, whose members take turns on the cores
+# of one submission. Job arrays are not used: a failing array task can delete another's output.
 cores: 2 # a submission
-groups:
-  dataset: data
-  grid: grid
-  theory: theory
-  path: solve
-  cvxpy: solve
-  evaluate: solve
 group-components:
   data: 10
   grid: 10
-  theory: 20
-  solve: 12
+  theory: 10
+  solve: 10

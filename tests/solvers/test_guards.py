@@ -120,9 +120,9 @@ def test_no_point_is_returned_when_every_back_end_fails(monkeypatch, penalty, ho
 
 
 @pytest.mark.parametrize("penalty", ["l1", "linf"])
-def test_cvxpy_finds_the_solution_before_any_clean_up(monkeypatch, penalty):
+def test_cvxpy_finds_the_solution_before_polishing(monkeypatch, penalty):
     exact = solve_path(X, Y, penalty, [0.5]).weights
-    monkeypatch.setattr(type(PENALTIES[penalty]), "clean", Penalty.clean)
+    monkeypatch.setattr(type(PENALTIES[penalty]), "polish", Penalty.polish)
     np.testing.assert_allclose(solve_path(X, Y, penalty, [0.5], "cvxpy").weights, exact, atol=1e-4)
 
 

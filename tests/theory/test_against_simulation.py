@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from onebit.compression import nonzero_share, one_bit, sparsify
+from onebit.compression import OneBit, Sparse, nonzero_share, one_bit, sparsify
 from onebit.datasets.mixture import draw_mixture
 from onebit.errors import InputError
 from onebit.metrics import gmm_errors
 from onebit.solvers import solve_path
-from onebit.theory import advice, predict_columns
+from onebit.theory import advice
+from support import columns_of
 
 WIDE = {"d": 400, "n": 300, "k": 4, "r": 0.7, "c": 0.2, "sigma": 1.0}
 TALL = {"d": 300, "n": 450, "k": 3, "r": -0.3, "c": 0.2, "sigma": 4.0}
@@ -21,7 +22,7 @@ GRIDS = {
 
 def simulate(mixture, penalty, lambdas, trials=12):
     """The mean and the standard error of each quantity."""
-    paper = predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
+    paper = columns_of(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
     rows = []
     for trial in range(trials):
         data = draw_mixture(**mixture, seed=0, trial=trial)
@@ -40,7 +41,7 @@ def test_theories_and_best_lambda(mixture, penalty):
     lambdas = np.append(GRIDS[penalty], best.lambda_)
     simulated = simulate(mixture, penalty, lambdas)
     limit, finite = (
-        predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
+        columns_of(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
         for theory in ("all_lambda", "finite_size")
     )
     for name in [name for name in simulated if name in finite and "error" in name]:
@@ -93,7 +94,7 @@ def test_advice_from_the_limit_alone_is_nearly_as_good(monkeypatch, penalty):
     quick = advice.best_lambda(**TALL, penalty=penalty)
     assert (careful.theory, quick.theory) == ("finite_size", "all_lambda")
     lambdas = [careful.lambda_, quick.lambda_]
-    error = predict_columns(**TALL, penalty=penalty, lambdas=lambdas, theory="finite_size")["error"]
+    error = columns_of(**TALL, penalty=penalty, lambdas=lambdas, theory="finite_size")["error"]
     assert error[1] < 1.5 * error[0]
 
 
@@ -111,3 +112,18 @@ def test_maps_are_monotone_and_agree_with_the_advice():
     assert maps.d_over_n[column] == WIDE["d"] / WIDE["n"]
     sparse = advice.most_sparsity(**fixed, c=maps.c[row], target_error=0.01)
     assert reach[row, column] == pytest.approx(1 / sparse.nonzero_share, rel=0.2)
+
+
+def test_any_compression_applies_to_any_penalty():
+    lambdas, compressions = [300, 3000], [OneBit(), Sparse(0.05)]
+    predicted = columns_of(
+        **WIDE, penalty="l2", lambdas=lambdas, theory="finite_size", compressions=compressions
+    )
+    errors = []
+    for trial in range(20):
+        data = draw_mixture(**WIDE, seed=0, trial=trial)
+        W = solve_path(*data.training(), "l2", lambdas).weights
+        errors.append(gmm_errors([one_bit(W), sparsify(W, [0.05, 0.05])], data.means, 1))
+    for name, mean in zip(["error_one_bit", "error_sparsified"], np.mean(errors, 0), strict=True):
+        assert predicted[name] == pytest.approx(mean, rel=0.5)
+        assert np.all(predicted[name] > 2 * predicted["error"])

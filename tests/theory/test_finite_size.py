@@ -6,21 +6,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from onebit.compression import OneBit, Sparse
+from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError, NumericalError
 from onebit.metrics import q_k
-from onebit.theory import dual, finite_size_draws, predict_columns
+from onebit.theory import dual, finite_size_draws
 from onebit.theory.dual import Dual, Problems
 from onebit.theory.finite_size import finite_size_columns
 from onebit.theory.limit import solve_limit
-from onebit.theory.model import Mixture
-from onebit.theory.rules import RULES
+from onebit.theory.prox import PROXES
+from support import columns_of
 
 PENALTIES = {"l2": cp.sum_squares, "l1": cp.norm1, "linf": cp.norm_inf}
 GMM = {"d": 60, "n": 90, "k": 3, "r": 0.5, "c": 0.1, "sigma": 1}
 
 
 @pytest.mark.parametrize("tabulated", [True, False])
-@pytest.mark.parametrize("penalty", RULES)
+@pytest.mark.parametrize("penalty", PROXES)
 @pytest.mark.parametrize(("d", "k", "rho"), [(40, 3, 50.0), (40, 6, 0.05), (3, 5, 2.0)])
 def test_the_dual_solves_the_primal(monkeypatch, tabulated, penalty, d, k, rho):
     if not tabulated:
@@ -30,7 +32,7 @@ def test_the_dual_solves_the_primal(monkeypatch, tabulated, penalty, d, k, rho):
     lambdas = np.array([0.01, 3, 30, 600, 1e5])
     g, p = rng.standard_normal((5, d)), rng.dirichlet(np.full(k, 0.3), 5)
     problems = Problems(g, p, lambdas[:, None], np.full((5, 1), rho))
-    ours = Dual(averages, m, RULES[penalty]).solve(problems, np.zeros((5, k)))
+    ours = Dual(averages, m, PROXES[penalty]).solve(problems, np.zeros((5, k)))
     for row, lam in enumerate(lambdas):
         w = cp.Variable(d)
         smooth = (
@@ -46,13 +48,13 @@ def test_the_dual_solves_the_primal(monkeypatch, tabulated, penalty, d, k, rho):
 def test_many_dimensions_give_the_limit(penalty, lam):
     mixture = {"d": 40_000, "n": 30_000, "k": 3, "r": -0.3, "c": 0.2, "sigma": 25}
     finite, limit = (
-        predict_columns(**mixture, penalty=penalty, lambdas=[lam], theory=theory)
+        columns_of(**mixture, penalty=penalty, lambdas=[lam], theory=theory)
         for theory in ("finite_size", "all_lambda")
     )
     for name in limit.keys() - {"lambda"}:
         assert finite[name] == pytest.approx(limit[name], abs=4 * finite[f"{name}_stderr"][0])
     if penalty == "linf":
-        solved = solve_limit(Mixture(**mixture), RULES[penalty], finite["lambda"], feedback=True)
+        solved = solve_limit(Mixture(**mixture), PROXES[penalty], finite["lambda"], feedback=True)
         stderr = finite["error_one_bit_stderr"][0]
         expected = q_k(solved.state.sign_margin, 3)
         assert finite["error_one_bit"] == pytest.approx(expected, abs=4 * stderr)
@@ -67,7 +69,7 @@ def test_many_dimensions_give_the_limit(penalty, lam):
     ],
 )
 def test_every_quantity_has_a_standard_error(penalty, extra):
-    columns = predict_columns(**GMM, penalty=penalty, lambdas=[10], theory="finite_size")
+    columns = columns_of(**GMM, penalty=penalty, lambdas=[10], theory="finite_size")
     quantities = ["error", "margin", *extra]
     assert set(columns) == {"lambda", *quantities, *(f"{name}_stderr" for name in quantities)}
     assert all(0 < columns[f"{name}_stderr"] < columns[name] / 5 for name in quantities)
@@ -81,12 +83,14 @@ def test_every_quantity_has_a_standard_error(penalty, extra):
     r=st.floats(0, 1),
     c=st.floats(0, 0.999),
     log_sigma=st.floats(-1, 2),
-    penalty=st.sampled_from(list(RULES)),
+    penalty=st.sampled_from(list(PROXES)),
 )
 def test_converges_everywhere(d, log_n, k, r, c, log_sigma, penalty):
     r = max(1 - r * k / (k - 1), -1 / (k - 1))
     mixture = Mixture(d, round(10**log_n), k, r, c * (k - 1) / k, 10**log_sigma)
-    columns = finite_size_columns(mixture, RULES[penalty], np.geomspace(1e-4, 1e8, 13), draws=2)
+    columns = finite_size_columns(
+        mixture, PROXES[penalty], np.geomspace(1e-4, 1e8, 13), 2, [Sparse(), OneBit()]
+    )
     assert all(np.isfinite(column).all() for column in columns.values())
     assert np.all((columns["error"] >= 0) & (columns["error"] <= 1))
 
@@ -94,7 +98,7 @@ def test_converges_everywhere(d, log_n, k, r, c, log_sigma, penalty):
 def test_an_unfinished_solve_is_an_error(monkeypatch):
     monkeypatch.setattr(dual, "_STEPS", 1)
     with pytest.raises(NumericalError, match="λ = 10"):
-        predict_columns(**GMM, penalty="l1", lambdas=[10], theory="finite_size")
+        columns_of(**GMM, penalty="l1", lambdas=[10], theory="finite_size")
 
 
 def test_large_mixtures_get_fewer_draws_or_a_refusal():
@@ -102,4 +106,4 @@ def test_large_mixtures_get_fewer_draws_or_a_refusal():
         finite_size_draws(1200, 5) > finite_size_draws(1200, 20) > finite_size_draws(10**6, 5) > 1
     )
     with pytest.raises(InputError, match="all_lambda"):
-        predict_columns(**GMM | {"d": 10**9}, penalty="l1", lambdas=[1], theory="finite_size")
+        columns_of(**GMM | {"d": 10**9}, penalty="l1", lambdas=[1], theory="finite_size")

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import norm
 
+from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError, NumericalError
-from onebit.theory import THEORIES, limit, margin_bound, predict, predict_columns
+from onebit.theory import THEORIES, limit, margin_bound, predict
 from onebit.theory.limit import solve_limit
-from onebit.theory.model import Mixture
-from onebit.theory.rules import RULES
+from onebit.theory.prox import PROXES
+from support import columns_of
 
 ROOT = Path(__file__).parents[2]
 PAPER = {
@@ -54,7 +55,7 @@ def test_published_predictions_within_one_point():
 )
 def test_all_lambda_meets_the_paper_at_large_lambda(mixture, penalty, lambdas):
     paper, ours = (
-        predict_columns(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)["margin"]
+        columns_of(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)["margin"]
         for theory in ("paper", "all_lambda")
     )
     distance = np.abs(ours / paper - 1)
@@ -65,7 +66,7 @@ def test_all_lambda_meets_the_paper_at_large_lambda(mixture, penalty, lambdas):
 def test_ridge_on_clean_labels_attains_the_bound_of_theorem_4_1():
     sizes = {"d": 750, "n": 500, "k": 5, "r": 0.8}
     assert margin_bound(**sizes, sigma=1) == pytest.approx(8.45, abs=0.005)
-    plateau = predict_columns(**sizes, c=0, sigma=3, penalty="l2", lambdas=[1e12])["margin"]
+    plateau = columns_of(**sizes, c=0, sigma=3, penalty="l2", lambdas=[1e12])["margin"]
     assert plateau == pytest.approx(margin_bound(**sizes, sigma=3))
 
 
@@ -103,8 +104,8 @@ def pair_moment(penalty, t, omega):
 def test_the_state_solves_the_matrix_equations(mixture, penalty, lam):
     """The equations of docs/theory.md, as k × k matrices and with none of the shortcuts."""
     d, n, k, r, c, sigma = mixture.values()
-    solved = solve_limit(Mixture(**mixture), RULES[penalty], np.array([lam]), feedback=True)
-    S, t, rho = solved.state.S[0], solved.state.rule.t[0], solved.state.rho[0]
+    solved = solve_limit(Mixture(**mixture), PROXES[penalty], np.array([lam]), feedback=True)
+    S, t, rho = solved.state.S[0], solved.state.prox.t[0], solved.state.rho[0]
     identity, m, chi = np.eye(k), n / k, n * sigma**2 / rho - 1
     C, P = r + (1 - r) * identity, np.where(identity, 1 - c, c / (k - 1))
     if penalty == "l1":
@@ -141,11 +142,11 @@ def mixtures(draw):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(mixtures(), st.sampled_from(list(RULES)), st.booleans(), logarithmic(1e-4, 1e8))
+@given(mixtures(), st.sampled_from(list(PROXES)), st.booleans(), logarithmic(1e-4, 1e8))
 def test_converges_everywhere_and_respects_theorem_4_1(mixture, penalty, feedback, lam):
     lambdas = np.append(np.geomspace(1e-4, 1e8, 13), lam)
     with np.errstate(all="raise", under="ignore"):
-        solved = solve_limit(mixture, RULES[penalty], lambdas, feedback=feedback)
+        solved = solve_limit(mixture, PROXES[penalty], lambdas, feedback=feedback)
     sizes = {name: value for name, value in vars(mixture).items() if name != "c"}
     assert solved.residual.max() < 1e-8
     assert np.all((solved.margin >= 0) & (solved.margin <= margin_bound(**sizes) * (1 + 1e-6)))
@@ -155,11 +156,11 @@ def test_converges_everywhere_and_respects_theorem_4_1(mixture, penalty, feedbac
 def test_an_unfinished_root_is_an_error(monkeypatch):
     monkeypatch.setattr(limit, "_BISECTIONS", 20)
     with pytest.raises(NumericalError, match="λ = 5"):
-        predict_columns(**GMM, penalty="l1", lambdas=[5])
+        columns_of(**GMM, penalty="l1", lambdas=[5])
 
 
 @pytest.mark.parametrize("theory", THEORIES)
-@pytest.mark.parametrize("penalty", RULES)
+@pytest.mark.parametrize("penalty", PROXES)
 def test_rows_keep_their_order_and_ignore_each_other(theory, penalty):
     arguments = GMM | {"d": 40, "k": 3, "penalty": penalty, "theory": theory}
     whole = predict(**arguments, lambdas=[300, 1, 1e9, 300, 20])
@@ -192,8 +193,8 @@ def test_bad_input_is_named(name, value):
 
 def test_a_limit_loads_no_heavy_library():
     code = (
-        "import sys; from onebit.theory import predict_columns;"
-        f"predict_columns(**{GMM}, penalty='l1', lambdas=[1]);"
+        "import sys; from onebit.theory import predict_columns, limit;"
+        f"predict_columns(limit.Mixture(**{GMM}), 'l1', [1]);"
         "assert not {'pandas', 'numba', 'cvxpy', 'scipy.stats', 'scipy.optimize'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

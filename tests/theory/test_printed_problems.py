@@ -6,7 +6,7 @@ from scipy.integrate import dblquad
 from scipy.optimize import minimize, minimize_scalar
 from scipy.stats import norm
 
-from onebit.theory import predict_columns
+from support import columns_of
 
 MIXTURES = [
     {"d": 750, "n": 500, "k": 5, "r": 0.8, "c": 0.3, "sigma": 1.0},
@@ -113,7 +113,7 @@ class Printed:
 
 
 def ours(mixture, penalty, lam):
-    columns = predict_columns(**mixture, penalty=penalty, lambdas=[lam], theory="paper")
+    columns = columns_of(**mixture, penalty=penalty, lambdas=[lam], theory="paper")
     return [column[0] for name, column in columns.items() if name not in ("lambda", "error")]
 
 

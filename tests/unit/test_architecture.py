@@ -1,66 +1,123 @@
 """The tracked code is the real code, and imports run one way."""
 
-import importlib
+import ast
 import json
-import pkgutil
+import re
 import runpy
 import sys
+from graphlib import TopologicalSorter
 from modulefinder import ModuleFinder
 
 import pytest
 
-import onebit.stages
-from onebit.tracking import tracked_modules
+from onebit.pipeline.code import code_digest, code_files
+from onebit.pipeline.locations import PACKAGE, SCRIPTS
 from support import ROOT, run
 
-STAGES = [m.name for m in pkgutil.iter_modules(onebit.stages.__path__) if m.name != "__main__"]
-NUMERICS = ["datasets", "solvers", "compression", "metrics", "theory", "plots", "claims", "grids"]
+SCRIPT_NAMES = sorted(path.stem for path in SCRIPTS.glob("*.py"))
+# A part may import only those before it.
+LAYERS = ["errors", "common", "datasets", "solvers", "compression", "metrics", "theory", "plots"]
+LAYERS += ["readers", "classifier", "paper", "pipeline", "cli"]
 
 
-def parts(module):
-    """The top-level parts of the package that `module` can reach, or anything inside it can."""
-    path = getattr(importlib.import_module(module), "__path__", [])
-    modules = [module, *(m.name for m in pkgutil.iter_modules(path, f"{module}."))]
-    return {name.split(".")[1] for m in modules for name in tracked_modules(m) if "." in name}
+def parts(path):
+    """The top-level parts of the package that this file can reach."""
+    inside = (file.relative_to(PACKAGE) for file in code_files(path) if PACKAGE in file.parents)
+    return {file.parts[0].removesuffix(".py") for file in inside}
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_tracking_agrees_with_the_imports_in_the_bytecode(stage):
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+@pytest.mark.parametrize("name", SCRIPT_NAMES)
+def test_tracking_agrees_with_the_imports_in_the_bytecode(name):
     finder = ModuleFinder(path=[str(ROOT / "workflow")])
-    finder.import_hook(f"onebit.stages.{stage}")
-    found = {name for name in finder.modules if name.startswith("onebit")}
-    assert found == set(tracked_modules(f"onebit.stages.{stage}"))
+    finder.run_script(str(SCRIPTS / f"{name}.py"))
+    found = {module.__file__ for key, module in finder.modules.items() if key != "onebit"}
+    assert found - {None} == set(map(str, code_files(SCRIPTS / f"{name}.py")))
 
 
 @pytest.mark.parametrize(
-    ("module", "unused"),
+    ("edit", "matters"),
     [
-        ("planning.plan", "numba cvxpy scipy pandas matplotlib h5py pyarrow"),
-        ("stages.mixture", "numba cvxpy scipy pandas matplotlib pydantic snakemake"),
-        ("stages.solve", "numba cvxpy pandas matplotlib pydantic snakemake"),
-        ("stages.evaluate", "numba cvxpy pandas matplotlib pydantic snakemake"),
-        ("stages.figure", "numba cvxpy scipy pydantic snakemake"),
+        (("x = 1", "x = 1  # one"), False),
+        (("Adds.", "Sums."), False),
+        (("x = 1", "x = 1.0"), True),
+        (("x = 1", "x = True"), True),
+        (("0, ''", "'', 0"), True),
+        (("0, ''", "0"), True),
+        (("{x}", "{x!r}"), True),
+        (("    return", "return"), True),
     ],
 )
-def test_start_up_loads_only_what_is_tracked_and_used(module, unused, tmp_path):
-    code = f"import json, sys, onebit.{module}; print(json.dumps(list(sys.modules)))"
-    loaded = set(json.loads(run([sys.executable, "-c", code], tmp_path).stdout))
-    assert not loaded & set(unused.split())
-    assert {m for m in loaded if m.startswith("onebit")} <= set(tracked_modules(f"onebit.{module}"))
+def test_a_digest_follows_the_meaning_of_code(edit, matters, tmp_path):
+    text = "def f():\n    'Adds.'\n    x = 1\n    return g(0, '', f'{x}')\n"
+    for name, source in {"a": text, "b": text.replace(*edit)}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "s.py").write_text(source)
+    assert (code_digest(tmp_path / "a/s.py") != code_digest(tmp_path / "b/s.py")) == matters
 
 
-@pytest.mark.parametrize("part", NUMERICS)
-def test_numerics_know_nothing_of_files_or_planning(part):
-    files = {"storage", "atomic", "readers", "frames", "locations", "stages", "planning", "config"}
-    assert not parts(f"onebit.{part}") & files
+@pytest.mark.parametrize(
+    ("path", "unused"),
+    [
+        (PACKAGE / "pipeline/resources.py", "numba cvxpy scipy pandas matplotlib h5py pyarrow"),
+        (SCRIPTS / "mixture.py", "numba cvxpy scipy pandas matplotlib pydantic"),
+        (SCRIPTS / "solve.py", "numba cvxpy pandas matplotlib pydantic"),
+        (SCRIPTS / "evaluate.py", "numba cvxpy pandas matplotlib pydantic"),
+        (SCRIPTS / "figure.py", "numba cvxpy scipy pydantic"),
+    ],
+    ids=lambda value: getattr(value, "stem", ""),
+)
+def test_start_up_loads_only_what_is_used(path, unused, tmp_path):
+    code = "import json, runpy, sys; runpy.run_path(sys.argv[1]); print(json.dumps([*sys.modules]))"
+    loaded = json.loads(run([sys.executable, "-c", code, path], tmp_path).stdout)
+    assert not set(loaded) & set(unused.split())
 
 
-def test_imports_follow_the_data_flow():
-    assert not parts("onebit.stages") & {"config", "planning"}
-    assert not parts("onebit.stages.mixture") & {"solvers", "theory", "metrics", "plots"}
-    assert not parts("onebit.stages.solve") & {"theory", "metrics", "plots", "readers"}
-    assert not parts("onebit.stages.theory") & {"solvers", "datasets", "plots"}
-    assert [s for s in STAGES if "plots" in parts(f"onebit.stages.{s}")] == ["figure"]
+def test_imports_follow_the_layers_and_never_circle():
+    modules = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {}
+    for module, path in modules.items():
+        if module != "onebit":
+            layer = module.split(".")[1]
+            assert parts(path) <= set(LAYERS[: LAYERS.index(layer) + 1]), module
+            names = set(imported(path))
+            libraries = {name.split(".")[0] for name in names}
+            assert layer == "pipeline" or not libraries & {"h5py", "snakemake"}, module
+            # `from package import module` needs nothing of what the package itself defines.
+            graph[module] = {
+                n for n in names & modules.keys() if not f"{module}.".startswith(f"{n}.")
+            }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_a_stage_depends_on_no_code_that_it_does_not_need():
+    assert not parts(SCRIPTS / "mixture.py") & {"solvers", "theory", "metrics", "plots"}
+    assert not parts(SCRIPTS / "solve.py") & {"theory", "metrics", "plots", "readers"}
+    assert not parts(SCRIPTS / "theory.py") & {"solvers", "plots"}
+    assert [s for s in SCRIPT_NAMES if "plots" in parts(SCRIPTS / f"{s}.py")] == ["figure"]
+
+
+def test_each_rule_runs_the_script_that_its_key_hashes():
+    from onebit.pipeline.keys import script_of
+
+    text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
+    pairs = re.findall(
+        r'rule (\w+):\n    """.*"""\n(?:    .*\n)*?        "\.\./scripts/(\w+)\.py"', text
+    )
+    assert {script for _, script in pairs} == set(SCRIPT_NAMES)
+    assert all(script_of(rule).stem == script for rule, script in pairs)
 
 
 def test_the_conda_environment_follows_the_lock_file():

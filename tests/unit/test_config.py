@@ -3,13 +3,13 @@ import json
 import pytest
 import yaml
 
-from onebit import paper
-from onebit.config import reference
-from onebit.config.loading import load_study, members
 from onebit.errors import InputError
-from onebit.locations import PUBLISHED_POINTS
-from onebit.planning.plan import Plan
-from support import MIXTURE, study
+from onebit.paper.experiments import recognise
+from onebit.pipeline.config import reference
+from onebit.pipeline.config.loading import load_study, members
+from onebit.pipeline.locations import PUBLISHED_POINTS
+from onebit.pipeline.resources import check_memory
+from support import MIXTURE, plan, study
 
 
 def grid(text):
@@ -34,10 +34,18 @@ def test_bad_lambdas_name_the_key(bad):
         (study() | {"solver": "osqp"}, "solver.*'path' or 'cvxpy'"),
         (study() | {"study": "cache"}, "results/cache is taken"),
         (study(data=MIXTURE | {"sigm": 1}), "unknown key 'sigm'.*sigma"),
-        (study(data=MIXTURE | {"c": 0.67}), r"c is 0.67.*\(k−1\)/k"),
+        (study(data=MIXTURE | {"c": 0.67}), r"c must be .*\(k−1\)/k.*0.67"),
         (study(data=MIXTURE | {"c": 0.66, "n": 9}), "rounds to"),
-        (study(data=MIXTURE | {"r": -0.6}), "r is -0.6.*-0.5 to 1"),
-        (study(data=MIXTURE | {"n": 2}), "n is 2.*k = 3"),
+        (study(data=MIXTURE | {"r": -0.6}), "r must be .*-0.5 to 1; got -0.6"),
+        (study(data=MIXTURE | {"n": 2}), "n must be .*k = 3; got 2"),
+        (study(data={"d": 3}), "data: the key kind is missing; it must be one of 'gmm'"),
+        (study(data="gmm"), "data: must be a set of keys"),
+        (study(data={"paper": "gmm_1"}), "paper is 'gmm_1', but must be one of gmm_750"),
+        (study(trials=10_000, sweep={"d": list(range(1, 1001))}), "jobs; the limit is 100,000"),
+        (
+            study({"l1": {"from": 1, "to": 9, "points": 9999}}, sweep={"d": list(range(1, 201))}),
+            "values of λ; the limit is 1,000,000",
+        ),
         (study(data={"kind": "gauss"}), "'gmm', 'mnist'"),
         (study(data={"kind": "npz", "train": "absent.npz"}), "train: there is no file"),
         (study({"l3": "auto"}), "unknown penalty 'l3'"),
@@ -55,7 +63,27 @@ def test_bad_lambdas_name_the_key(bad):
 def test_bad_configs_say_what_is_allowed(config, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=f"(?s){message}"):
-        Plan(config)
+        check_memory(plan(config), 100)
+
+
+def test_nested_aliases_are_refused_before_they_are_expanded():
+    nested = [0.1] * 10
+    for _ in range(12):
+        nested = [nested] * 10
+    with pytest.raises(InputError, match="aliases"):
+        load_study(study(sweep={"c": nested}))
+
+
+def test_a_dataset_of_the_paper_takes_changes():
+    (entry,) = load_study(study(data={"paper": "gmm_750", "c": 0.1})).experiments
+    assert (entry.data.d, entry.data.r, entry.data.c) == (750, 0.8, 0.1)
+
+
+def test_a_users_paper_yaml_may_not_take_the_papers_folder(tmp_path):
+    (tmp_path / "paper.yaml").write_text(yaml.safe_dump(study()))
+    with pytest.raises(InputError, match="study: NAME"):
+        load_study(study(), [tmp_path / "paper.yaml"])
+    assert load_study(study() | {"study": "x"}, [tmp_path / "paper.yaml"]).study == "x"
 
 
 def test_command_line_values_arrive_as_text():
@@ -100,10 +128,10 @@ def test_the_default_config_holds_every_published_lambda():
     experiments = {e.name: e for e in load_study({}).experiments}
     for line in PUBLISHED_POINTS.read_text().splitlines()[1:]:
         _, name, penalty, lam, *_ = line.split(",")
-        assert paper.recognise(experiments[name].data.model_dump()) == name
+        assert recognise(experiments[name].data.parameters()) == name
         assert float(lam) in experiments[name].lambdas[penalty]
 
 
 def test_the_reference_and_schema_follow_the_model():
     for path, text in reference.generated().items():
-        assert path.read_text() == text, "run python -m onebit.config.reference"
+        assert path.read_text() == text, "run python -m onebit.pipeline.config.reference"

@@ -7,10 +7,11 @@ from onebit.compression import boundary_share, nonzero_share, one_bit, sparsify
 from onebit.datasets.labels import corrupt
 from onebit.datasets.mixture import corrupted_share, draw_mixture
 from onebit.datasets.mnist import gaussian_twins
+from onebit.datasets.parameters import Mixture
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.datasets.sampling import folds, split
-from onebit.grids import mixture_grid
-from onebit.locations import MNIST_SUBSET
+from onebit.pipeline.locations import MNIST_SUBSET
+from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
@@ -108,7 +109,7 @@ def test_a_mixtures_auto_grid_ends_just_past_lambda_max(penalty, mixture):
     parameters = dict(zip(("d", "n", "k", "r", "c", "sigma"), mixture, strict=True))
     drawn = draw(**parameters)
     actual = PENALTIES[penalty].lambda_max(drawn.X.T @ np.eye(parameters["k"])[drawn.labels]).max()
-    assert actual < mixture_grid(PENALTIES[penalty], **parameters)[-1] < 2 * actual
+    assert actual < mixture_grid(PENALTIES[penalty], Mixture(**parameters))[-1] < 2 * actual
 
 
 def test_compression_by_hand():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from onebit.errors import InputError
-from onebit.locations import MNIST_SUBSET
+from onebit.pipeline.locations import MNIST_SUBSET
 from onebit.readers import originals
 from support import Project, study
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from onebit.atomic import write_npz
+from onebit.classifier.model import Model
+from onebit.classifier.refinement import Loss, flipped_signs, prune, scaled_signs
+from onebit.classifier.selection import Fold, families, to_export, validate
+from onebit.common.atomic import write_npz
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.errors import InputError
-from onebit.export.model import Model
-from onebit.export.refinement import Loss, flipped_signs, prune, scaled_signs
-from onebit.export.selection import Fold, families, to_export, validate
 
 
 def problem(n, d, k=3):

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import run
 
 SOLVE = """
@@ -25,8 +27,11 @@ def test_racing_compilers_and_a_later_reader_of_their_cache_agree_to_the_bit(tmp
     assert written == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")}
 
 
-def test_an_edit_to_a_callee_in_another_file_is_seen(tmp_path):
-    header = "from onebit.jit import kernel\n"
+@pytest.mark.parametrize("blocked", [[], ["cache"], ["cache", "__pycache__"]])
+def test_an_edit_to_a_callee_in_another_file_is_seen(tmp_path, blocked):
+    for name in blocked:
+        (tmp_path / name).touch()  # not even root can write below a file
+    header = "from onebit.common.jit import kernel\n"
     caller = "from inner import g\n@kernel\ndef f():\n    return g()\nprint(f())\n"
     (tmp_path / "outer.py").write_text(header + caller)
     for value in ("1", "22"):

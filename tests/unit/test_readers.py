@@ -7,7 +7,7 @@ import pytest
 
 from onebit.datasets.classes import check_known, choose_classes
 from onebit.errors import InputError
-from onebit.frames import write_csv
+from onebit.pipeline.tables import write_csv
 from onebit.readers.features import read_features
 from onebit.readers.idx import read_idx
 from onebit.readers.npz import read_npz

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from onebit import storage
-from onebit.export.model import Model
+from onebit.classifier.model import Model
+from onebit.pipeline import storage
 from support import ROOT
 
 RELEASED = sorted((ROOT / "tests" / "released").iterdir())

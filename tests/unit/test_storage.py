@@ -5,8 +5,8 @@ import h5py
 import numpy as np
 import pytest
 
-from onebit import storage
 from onebit.errors import OnebitError
+from onebit.pipeline import storage
 from support import run
 
 
@@ -34,6 +34,23 @@ def test_a_file_cut_in_half_is_named_with_the_remedy(stored):
         pass
 
 
+def test_zeroed_bytes_anywhere_are_named_or_harmless(tmp_path):
+    tree = {"W": np.random.default_rng(0).normal(size=(9, 4)), "classes": ["aster", "iris"]}
+    with storage.create(tmp_path / "a.h5", "test", {}) as file:
+        file.put({"group": tree})
+    whole, named = (tmp_path / "a.h5").read_bytes(), 0
+    for start in range(0, len(whole), 8):
+        (tmp_path / "b.h5").write_bytes(whole[:start] + bytes(4) + whole[start + 4 :])
+        try:
+            with storage.read(tmp_path / "b.h5") as file:
+                arrays = file.group("group").arrays()
+        except OnebitError as error:
+            named += "b.h5 is damaged" in str(error)
+        else:
+            np.testing.assert_equal(arrays, tree)
+    assert named > tree["W"].size
+
+
 def test_a_later_format_is_refused(stored):
     with h5py.File(stored, "r+") as file:
         file.attrs["format_version"] = storage.FORMAT_VERSION + 1
@@ -51,12 +68,10 @@ def test_reading_takes_no_lock(stored):
 
 
 def test_a_full_disk_leaves_no_file_and_says_why(tmp_path):
-    job = {"d": 200, "n": 200, "k": 2, "r": 0, "c": 0, "sigma": 1, "seed": 0, "trials": [0, 1]}
-    description = {"stage": "mixture", "outputs": ["out/a.h5"], "arguments": job, "files": {}}
-    (tmp_path / "job.json").write_text(json.dumps(description))
-    limited = ["bash", "-c", 'ulimit -f 400; exec "$0" -m onebit.stages job.json', sys.executable]
+    code = "import numpy; from onebit.pipeline import storage\n"
+    code += "with storage.create('out/a.h5', 'test', {}) as f: f.put({'X': numpy.eye(500)})"
+    limited = ["bash", "-c", 'ulimit -f 400; exec "$0" -c "$1"', sys.executable, code]
     done = run(limited, tmp_path, check=False)
     assert done.returncode == 1
-    assert "Could not write out/a.h5" in done.stdout
-    assert "Traceback" not in done.stdout
+    assert "OnebitError: Could not write out/a.h5" in done.stdout.splitlines()[-1]
     assert not list((tmp_path / "out").iterdir())

@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from onebit.planning.plan import Plan
-from support import ROOT, Project, code_blocks, copy_checkout, run, study
+from support import ROOT, Project, code_blocks, copy_checkout, plan, run, study
 
 PAGES = [ROOT / "README.md", *ROOT.glob("[cdr]*/*.md")]
 
@@ -44,7 +43,7 @@ def test_the_sweep_example(tmp_path):
 
 def test_the_theory_example_draws_no_data(tmp_path):
     project = Project(tmp_path, yaml.safe_load(code_blocks("docs/experiments.md", "yaml")[1]))
-    assert not {"dataset", "path"} & project.pending().keys()
+    assert not {"mixture", "path"} & project.pending().keys()
     project.snakemake("advice")
     assert project.table("advice")["error"].max() <= 0.05
 
@@ -63,10 +62,29 @@ def test_the_examples_of_the_mathematics():
     assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 33
 
 
+def test_a_users_own_rules_build_on_our_tables_and_weights(tmp_path):
+    rules, figure, count, _ = code_blocks("docs/extending.md", "python")
+    (tmp_path / "onebit").symlink_to(ROOT)
+    (tmp_path / "Snakefile").write_text(rules)
+    (tmp_path / "mine.py").write_text(figure)
+    (tmp_path / "largest.py").write_text(count)
+    project = Project(tmp_path, study(), checkout=tmp_path)
+    project.snakemake()
+    mine = project.results / "figures/mine.png"
+    first = mine.read_bytes()
+    assert first.startswith(b"\x89PNG")
+    assert pd.read_csv(project.results / "tables/largest.csv")["largest"].min() > 0
+    assert project.pending() == {}
+    project.configure(study({"l1": [1, 5, 9]}))
+    project.snakemake()
+    assert mine.read_bytes() != first
+    assert not (project.results / "outdated").exists()
+
+
 def test_the_recipe_for_a_new_penalty_needs_nothing_else(tmp_path):
     checkout = copy_checkout(tmp_path / "code")
     module = checkout / "workflow/onebit/solvers/penalties.py"
-    recipe = code_blocks("docs/architecture.md", "python")[0]
+    recipe = code_blocks("docs/extending.md", "python")[-1]
     text = module.read_text().replace("\nPENALTIES", f"\n{recipe}\nPENALTIES")
     module.write_text(text.replace("MaxNorm())", "MaxNorm(), ElasticNet())"))
     project = Project(tmp_path / "work", study({"elastic": [0.1, 5, 1e4]}), checkout)
@@ -81,6 +99,6 @@ def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "config/examples/flowers.csv", tmp_path)
     for block in code_blocks(page, "yaml"):
-        assert Plan(yaml.safe_load(block)).jobs
+        assert plan(yaml.safe_load(block)).keys
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists(), link

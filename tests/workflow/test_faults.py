@@ -15,9 +15,9 @@ def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
     calm.snakemake("tables", cores=1)
 
     def progress():
-        return len(list(troubled.folder.glob("results/cache/*/[!.]*.h5")))
+        return len(troubled.cached())
 
-    rng, written = np.random.default_rng(0), set()
+    rng, written, redone = np.random.default_rng(0), set(), []
     for _ in range(10):
         before = progress()
         with subprocess.Popen(
@@ -34,11 +34,13 @@ def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
             assert process.poll() is None
             os.killpg(process.pid, signal.SIGKILL)
         troubled.snakemake("--unlock")
-        written |= troubled.cached().items()
+        now = troubled.cached()
+        redone.append(len(written - now.items()))
+        written = now.items()
 
     troubled.snakemake("tables")
     assert troubled.tables() == calm.tables()
     # Only a file that a running job had just written, two at most a kill, may be made again.
-    redone = written - troubled.cached().items()
-    assert len(redone) <= 20
-    assert len(redone) < len(written) / 2
+    redone.append(len(written - troubled.cached().items()))
+    assert max(redone) <= 2
+    assert sum(redone) < len(written) / 2

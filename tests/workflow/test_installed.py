@@ -1,5 +1,7 @@
 """Real experiments outside the checkout: from a wheel, a git URL, a module and conda."""
 
+import os
+import re
 import shutil
 import sys
 
@@ -13,14 +15,14 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
 CONFIG = study({"l2": [1, 10]})
 
 
-def install(source, folder):
+def install(source, folder, python=sys.executable):
     """Into a new environment, at the locked versions so that nothing more is downloaded."""
     pins = folder / "pins.txt"
     run(
         ["uv", "export", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "-o", pins],
         ROOT,
     )
-    run(["uv", "venv", "--python", sys.executable, "env"], folder)
+    run(["uv", "venv", "--python", python, "env"], folder)
     run(["uv", "pip", "install", "--python", "env", "--constraint", pins, source], folder)
     return folder / "env" / "bin"
 
@@ -53,8 +55,10 @@ def from_git(repository, tmp_path_factory):
 
 def test_a_wheel_carries_the_workflow_and_the_paper(expected, tmp_path):
     run(["uv", "build", "--out-dir", tmp_path], ROOT)
-    onebit = install(next(tmp_path.glob("*.whl")), tmp_path) / "onebit"
+    (tmp_path / "my tools").mkdir()
+    onebit = install(next(tmp_path.glob("*.whl")), tmp_path / "my tools") / "onebit"
     project = Project(tmp_path / "mes résultats", CONFIG)
+    (project.folder / "secrets.py").write_text("raise SystemExit('a file of the user ran')")
     run([onebit, "run", "--cores", "all", "--configfile", "my.yaml"], project.folder)
     assert simulated_errors(project.results) == expected
     assert (project.results / "report.html").exists()
@@ -77,6 +81,30 @@ def test_another_workflow_loads_this_one_as_a_module(from_git, repository, expec
     assert (project.results / "report.html").exists()
 
 
+def test_snakedeploys_template_builds_the_default_target(from_git, repository, expected, tmp_path):
+    (tmp_path / "workflow").mkdir()
+    (tmp_path / "workflow/Snakefile").write_text(
+        f'configfile: "my.yaml"\n\nmodule onebit:\n    snakefile:\n'
+        f'        "git+file://{repository}/workflow/Snakefile@main"\n'
+        "    config:\n        config\n\nuse rule * from onebit\n"
+    )
+    project = Project(tmp_path, CONFIG)
+    run([from_git / "snakemake", "--cores", "2"], tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
+    assert simulated_errors(project.results) == expected
+    assert all((tmp_path / path).exists() for path in project.table("files")["file"])
+
+
+def test_the_newest_python_gives_the_same_keys_and_results(expected, tmp_path):
+    if not (python := os.environ.get("NEWEST_PYTHON")):
+        pytest.skip("set NEWEST_PYTHON to a Python 3.14")
+    project = Project(tmp_path / "work", CONFIG)
+    onebit = install(ROOT, tmp_path, python) / "onebit"
+    run([onebit, "run", "--cores", "2", "--configfile", "my.yaml"], project.folder)
+    assert simulated_errors(project.results) == pytest.approx(expected)
+    assert "Python 3.14" in (project.results / "report.html").read_text()
+    assert project.pending() == {}
+
+
 def test_jobs_run_in_the_conda_environment(from_git, expected, tmp_path):
     if not shutil.which("conda"):
         pytest.skip("needs conda on PATH")
@@ -84,5 +112,6 @@ def test_jobs_run_in_the_conda_environment(from_git, expected, tmp_path):
     options = ["--cores", "2", "--sdm", "conda", "--printshellcmds"]
     output = run([from_git / "onebit", "run", *options, "--configfile", "my.yaml"], tmp_path).stdout
     assert "Activating conda environment" in output
-    assert output.count("bin/python -P") == 1  # the report alone
+    assert str(from_git) not in "".join(re.findall(r"\S+ \S*\.snakemake/scripts/", output))
+    assert "Python 3.11" in (project.results / "report.html").read_text()
     assert simulated_errors(project.results) == pytest.approx(expected)

@@ -10,7 +10,10 @@ from support import ROOT, run
 
 @pytest.mark.slow
 def test_the_default_run_reproduces_the_paper(tmp_path):
-    run([sys.executable, "-m", "snakemake", "--cores", "all", "-d", tmp_path], ROOT, timeout=900)
+    done = run(
+        [sys.executable, "-m", "snakemake", "--cores", "all", "-d", tmp_path], ROOT, timeout=900
+    )
+    assert len(done.stdout.encode()) < 30_000
     results = tmp_path / "results" / "paper"
     for number in range(1, 8):
         assert (results / f"figures/figure{number}.pdf").read_bytes().startswith(b"%PDF")

@@ -8,7 +8,7 @@ from slurm_cluster import cluster, wait_for, why_unsafe
 from support import ROOT, Project, run, study
 
 CONFIG = study({"l2": [1, 10], "l1": [1, 5]}, trials=11)
-SITE = ["--slurm-no-account", "--slurm-status-command", "squeue"]
+SITE = ["--slurm-status-command", "squeue"]
 HASTE = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
 
 
@@ -23,13 +23,18 @@ def slurm():
 
 def test_slurm_gives_the_same_tables_though_a_job_is_cancelled(slurm, tmp_path):
     local, remote = (Project(tmp_path / name, CONFIG) for name in ("local", "à distance"))
-    local.snakemake("tables")
+    local.snakemake()
 
     def queue(*options):
         return run(["squeue", "--noheader", *options], tmp_path).stdout.splitlines()
 
     command = remote.command(
-        "--workflow-profile", ROOT / "profiles/slurm", *SITE, *HASTE, cores=None
+        "--workflow-profile",
+        ROOT / "profiles/slurm",
+        *SITE,
+        *HASTE,
+        "--slurm-keep-successful-logs",
+        cores=None,
     )
     with (
         (tmp_path / "log").open("w") as log,
@@ -46,4 +51,10 @@ def test_slurm_gives_the_same_tables_though_a_job_is_cancelled(slurm, tmp_path):
     jobs = [line.split() for line in queue("--states=all", "--format=%T %N %m %l")]
     assert [state for state, *_ in jobs].count("CANCELLED") == 1
     assert {node for _, node, *_ in jobs} == {"n1", "n2"}
+    assert max(int(limit.split(":")[0]) for *_, limit in jobs if limit.count(":") == 1) <= 40
+    assert all(limit.count(":") == 1 for *_, limit in jobs)  # minutes and seconds, so no hours
+    # A group's inner Snakemake is held to the allocation, though this cluster binds no CPUs.
+    assert "Provided resources: mem_mb=" in "".join(
+        path.read_text() for path in (remote.folder / ".snakemake/slurm_logs").rglob("*.log")
+    )
     assert len(jobs) < len(remote.cached()) / 2

@@ -1,7 +1,8 @@
 """One small study through every rule, in a folder with spaces and accents."""
 
+import json
 import shutil
-import sys
+from collections import Counter
 
 import h5py
 import numpy as np
@@ -10,8 +11,9 @@ import pytest
 
 from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
+from onebit.pipeline.keys import with_sources
 from onebit.solvers import solve_path
-from support import MIXTURE, ROOT, Project, code_blocks, onebit, run, study
+from support import MIXTURE, ROOT, Project, code_blocks, onebit, plan, study
 
 # The tests share one run, so they go to one worker.
 pytestmark = pytest.mark.xdist_group("study")
@@ -42,7 +44,9 @@ def project(tmp_path_factory):
 
 
 def test_the_run_says_where_its_results_are_and_leaves_nothing_else(project):
-    assert f"Results are in {project.results}" in project.output
+    assert project.output.splitlines()[-1].startswith(f"Results are in {project.results}")
+    assert "(100%) done" in project.output
+    assert len(project.output) < 5000
     made = {path.name for path in project.folder.iterdir()}
     assert made == {".snakemake", "results", "my.yaml", TABLE["train"]}
     assert all((project.folder / path).exists() for path in project.table("files")["file"])
@@ -89,23 +93,45 @@ def test_claims_that_the_study_cannot_judge_say_so(project):
 def test_cvxpy_alone_gives_the_same_curves_and_layout(project, tmp_path):
     other = Project(tmp_path, study({name: [10] for name in GRIDS}) | {"solver": "cvxpy"})
     other.snakemake("tables")
-    assert not other.cached("path")
+    assert "path" not in set(other.table("files")["rule"])
     ours, theirs = (p.table("curves").query("source == 'simulation'") for p in (other, project))
     theirs = theirs[theirs["experiment"] == "été 1"]
     both = ours.merge(theirs, on=["penalty", "lambda", "quantity"])
     assert len(both) == 4
     assert both["value_x"].tolist() == pytest.approx(both["value_y"].tolist(), rel=1e-4)
-    for path in [*other.cached("cvxpy"), *project.cached("path")]:
+    for path in [*other.cached("weights"), *project.cached("weights")]:
         with h5py.File(path) as file:
             assert list(file[f"{list(file)[1]}/0"]) == ["weights", "gap", "objective"]
 
 
-def test_a_job_can_be_repeated_from_its_log(project):
-    path = min(project.cached("evaluate"))
-    before = path.read_bytes()
-    (project.folder.parent / "job.json").write_text(path.with_suffix(".log").open().readline())
-    run([sys.executable, "-m", "onebit.stages", "../job.json"], project.folder)
+def test_a_repeated_job_gives_the_same_bytes(project, tmp_path):
+    shutil.copytree(project.folder, tmp_path / "copy")
+    copy = Project(tmp_path / "copy", CONFIG)
+    path = min(copy.cached("evaluation"))
+    before, date = path.read_bytes(), path.stat().st_mtime
+    copy.snakemake(path.relative_to(copy.folder), "--force")
+    assert path.stat().st_mtime > date
     assert path.read_bytes() == before
+
+
+def test_snakemakes_own_report_still_works(project, tmp_path):
+    project.snakemake("--report", tmp_path / "theirs.html")
+    assert "curves_own.png" in (tmp_path / "theirs.html").read_text()
+
+
+def test_the_plan_and_the_rules_agree_on_every_input(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    output = project.snakemake("--d3dag", "--forceall").stdout
+    graph = json.JSONDecoder().raw_decode(output, output.index('{"nodes"'))[0]
+    rule = {node["id"]: node["value"]["rule"] for node in graph["nodes"]}
+    edges = Counter(
+        (rule[e["u"]], rule[e["v"]]) for e in graph["edges"] if rule[e["v"]] != "default"
+    )
+    expected = Counter()
+    for key in with_sources(plan(CONFIG).targets["all"]).values():
+        sources = key.sources + ([key.inside.inside] if key.rule == "evaluate" else [])
+        expected.update((rule, key.rule) for rule, _ in {(s.rule, s.digest) for s in sources})
+    assert edges == expected
 
 
 def test_the_report_shows_its_figures_offline_in_a_browser(project):
@@ -146,17 +172,6 @@ def test_classify_refuses_a_table_that_lacks_a_feature(project, tmp_path):
     model = project.results / "models/own/sparse.npz"
     done = onebit("classify", model, "t.csv", cwd=tmp_path, check=False)
     assert (done.returncode, done.stdout) == (1, "onebit: t.csv has no columns named 'mass_g_2'.\n")
-
-
-def test_jobs_keep_to_one_thread_whatever_is_exported(tmp_path):
-    code = "from onebit.stages.__main__ import *; main(); print(len(os.listdir('/proc/self/task')))"
-    if sys.platform != "linux":
-        pytest.skip("counts threads through /proc")
-    job = '{"stage": "mixture", "outputs": ["a.h5"], "files": {}, "arguments": {"d": 900, "n": 900,'
-    job += '"k": 2, "r": 0, "c": 0, "sigma": 1, "seed": 0, "trials": [0]}}'
-    (tmp_path / "job.json").write_text(job)
-    command = [sys.executable, "-c", code, "job.json"]
-    assert run(command, tmp_path, OPENBLAS_NUM_THREADS="64").stdout.split()[-1] == "1"
 
 
 def test_bad_input_ends_with_its_cause_and_no_traceback(tmp_path):

@@ -3,11 +3,13 @@
 import argparse
 import os
 import sys
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from onebit import __version__
 from onebit.errors import OnebitError
-from onebit.locations import ROOT, SNAKEFILE
+from onebit.pipeline.locations import CACHE, ROOT, SNAKEFILE
 
 
 def _run(options: list[str]) -> None:
@@ -18,12 +20,12 @@ def _run(options: list[str]) -> None:
         shipped = value.startswith("profiles/") and not Path(value).exists()
         return f"{flag}{equals}{ROOT / value}" if shipped and (ROOT / value).is_dir() else option
 
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE)]
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SNAKEFILE)]
     os.execv(sys.executable, [*command, *map(located, options)])
 
 
 def _classify(model: Path, table: Path) -> None:
-    from onebit.export.model import Model
+    from onebit.classifier.model import Model
     from onebit.readers.features import read_features
 
     classifier = Model.load(model)
@@ -32,7 +34,7 @@ def _classify(model: Path, table: Path) -> None:
 
 
 def _clean(directory: Path, dry_run: bool) -> None:
-    from onebit.manifest import unused
+    from onebit.pipeline.folder import unused
 
     if any((directory / ".snakemake" / "locks").glob("*")):
         raise OnebitError("A run is in progress here. If it was killed, run snakemake --unlock.")
@@ -42,6 +44,12 @@ def _clean(directory: Path, dry_run: bool) -> None:
         print(path)
         if not dry_run:
             path.unlink()
+            # A key's folder goes with its last file.
+            with suppress(OSError):
+                for folder in takewhile(
+                    lambda folder: directory / CACHE in folder.parents, path.parents
+                ):
+                    folder.rmdir()
     print(f"{'Would remove' if dry_run else 'Removed'} {len(paths)} files, {size / 1e6:.1f} MB.")
 
 

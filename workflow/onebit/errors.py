@@ -1,7 +1,5 @@
 """Failures whose message is meant for the user, and is shown without a traceback."""
 
-FAILURE = "\nCould not make "  # starts such a message in a job's log
-
 
 class OnebitError(Exception):
     """The message names the cause and, where there is one, the remedy."""

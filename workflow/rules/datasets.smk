@@ -1,41 +1,105 @@
-# Every other rule inherits from this one. Its one wildcard, named after the rule, names the job.
-rule dataset:
-    input:
-        plan.inputs,
+rule download:
+    """Fetch and verify MNIST's four original files. Compute nodes may have no internet."""
     output:
-        CACHE / "dataset/{dataset}.h5",
+        originals="results/cache/download/{download}/originals.npz",
     log:
-        CACHE / "dataset/{dataset}.log",
+        "results/cache/download/{download}/download.log",
+    localrule: True
     conda:
-        str(ENVIRONMENT)
-    threads: plan.threads
+        "../../envs/onebit.yaml"
     resources:
-        mem_mb=plan.mem_mb,
-        runtime=plan.runtime,
+        mem_mb=1000,
     params:
-        python=plan.python,
-        job=plan.description,
-    shell:
-        "{params.python} -P -m onebit.stages <(echo {params.job:q}) > {log:q}"
+        key=settings,
+        folder=untracked(plan.study.mnist_folder or DOWNLOADS),
+        mirrors=untracked([] if plan.study.mnist_folder else plan.study.mnist_mirrors),
+    script:
+        "../scripts/download.py"
 
 
-# MNIST's original files, for digits or sizes beyond the committed subset.
-use rule dataset as download with:
+rule mixture:
+    """Draw a block of trials of a Gaussian mixture."""
     output:
-        CACHE / "download/{download}.npz",
+        dataset="results/cache/{data}/dataset.h5",
     log:
-        CACHE / "download/{download}.log",
+        "results/cache/{data}/dataset.log",
+    wildcard_constraints:
+        data="gmm-[^/]+",
+    group:
+        batch("data")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        block=settings,
+    script:
+        "../scripts/mixture.py"
 
 
-# The cut that data/mnist_subset.npz holds.
-use rule dataset as subset with:
+rule mnist:
+    """Corrupt a block of trials of MNIST, from the committed subset if that has the images."""
+    input:
+        originals=gather("download"),
     output:
-        CACHE / "subset/{subset}.npz",
+        dataset="results/cache/{data}/dataset.h5",
     log:
-        CACHE / "subset/{subset}.log",
+        "results/cache/{data}/dataset.log",
+    wildcard_constraints:
+        data="mnist-[^/]+",
+    group:
+        batch("data")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        block=settings,
+        subset=untracked(MNIST_SUBSET),
+    script:
+        "../scripts/mnist.py"
 
 
-# Compute nodes may have no internet.
-localrules:
-    download,
-    subset,
+rule own_data:
+    """Read a user's files, and split, sample and scale a block of trials."""
+    output:
+        dataset="results/cache/{data}/dataset.h5",
+    log:
+        "results/cache/{data}/dataset.log",
+    wildcard_constraints:
+        data="(table|npz|idx)-[^/]+",
+    group:
+        batch("data")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        block=settings,
+        files=data_files,
+    script:
+        "../scripts/own_data.py"
+
+
+rule subset:
+    """Cut the images that data/mnist_subset.npz holds."""
+    input:
+        originals=gather("download"),
+    output:
+        subset="results/cache/subset/{subset}.npz",
+    log:
+        "results/cache/subset/{subset}.log",
+    wildcard_constraints:
+        subset=names("subset"),
+    localrule: True
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=1000,
+    params:
+        key=settings,
+    script:
+        "../scripts/subset.py"

@@ -1,18 +1,47 @@
-rule all:
-    default_target: True
+# A target also asks for any cached file behind it that has been deleted.
+
+
+rule contents:
+    """Everything but the report."""
     input:
-        plan.target("all"),
+        target("contents"),
 
 
-for target in ["contents", "figures", "tables", "models", "advice", *FIGURES]:
+rule figures:
+    """Every figure."""
+    input:
+        target("figures"),
 
-    rule:
-        name:
-            target
-        input:
-            lambda wildcards, target=target: plan.target(target),
+
+rule tables:
+    """Every table, and the verdicts."""
+    input:
+        target("tables"),
+
+
+rule models:
+    """The exported models, and their table."""
+    input:
+        target("models"),
+
+
+rule advice:
+    """What the theory alone recommends, and its maps."""
+    input:
+        target("advice"),
 
 
 rule mnist_subset:
+    """The committed subset of MNIST, cut again from the originals."""
     input:
-        plan.subset.outputs,
+        target("mnist_subset"),
+
+
+for paper_figure in FIGURES:
+
+    rule:
+        """One of the paper's figures."""
+        name:
+            paper_figure
+        input:
+            target(paper_figure),

@@ -1,5 +1,7 @@
 """From labels as users write them to class numbers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,7 @@ def _listed(names: Names) -> str:
     return ", ".join(map(repr, names[:12].tolist())) + (", …" if len(names) > 12 else "")
 
 
-def choose_classes(labels: Names, wanted: list[str] | None, source: str) -> Names:
+def choose_classes(labels: Names, wanted: Sequence[str] | None, source: str) -> Names:
     """The sorted names of the classes to learn from the training labels of the file `source`."""
     found, sizes = np.unique(labels, return_counts=True)
     if wanted:

@@ -1,20 +1,12 @@
 """The Gaussian mixture of section 3.1, with the correlated means of assumption A2."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from onebit.datasets.labels import Labels, corrupt, flips_per_class
+from onebit.datasets.parameters import Mixture
 from onebit.datasets.randomness import Stream, generator
-
-
-@dataclass(frozen=True)
-class Mixture:
-    X: NDArray[np.float64]
-    labels: Labels
-    true_labels: Labels
-    means: NDArray[np.float64]
+from onebit.datasets.trials import MixtureTrial
 
 
 def class_sizes(n: int, k: int) -> Labels:
@@ -33,13 +25,19 @@ def draw_means(d: int, k: int, r: float, rng: np.random.Generator) -> NDArray[np
     return np.sqrt(1 - r) * (Z - shared) + np.sqrt(max(1 + (k - 1) * r, 0)) * shared
 
 
+def mixture_trial(mixture: Mixture, seed: int, trial: int) -> MixtureTrial:
+    """X = ỸM + A (eq. 2), and its corrupted labels."""
+    d, n, k = mixture.d, mixture.n, mixture.k
+    means = draw_means(d, k, mixture.r, generator(seed, trial, Stream.MEANS))
+    true_labels = np.repeat(np.arange(k), class_sizes(n, k))
+    X = generator(seed, trial, Stream.NOISE).normal(scale=mixture.sigma, size=(n, d))
+    X += means[true_labels]
+    labels = corrupt(true_labels, k, mixture.c, generator(seed, trial, Stream.CORRUPTION))
+    return MixtureTrial(X, labels, true_labels, means)
+
+
 def draw_mixture(
     *, d: int, n: int, k: int, r: float, c: float, sigma: float, seed: int, trial: int
-) -> Mixture:
-    """X = ỸM + A (eq. 2), and its corrupted labels."""
-    means = draw_means(d, k, r, generator(seed, trial, Stream.MEANS))
-    true_labels = np.repeat(np.arange(k), class_sizes(n, k))
-    X = generator(seed, trial, Stream.NOISE).normal(scale=sigma, size=(n, d))
-    X += means[true_labels]
-    labels = corrupt(true_labels, k, c, generator(seed, trial, Stream.CORRUPTION))
-    return Mixture(X, labels, true_labels, means)
+) -> MixtureTrial:
+    """Draw one trial of a Gaussian mixture, exactly as the workflow does."""
+    return mixture_trial(Mixture(d, n, k, r, c, sigma), seed, trial)

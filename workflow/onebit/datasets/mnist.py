@@ -5,8 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.datasets.labels import Labels
+from onebit.datasets.labels import Labels, corrupt
+from onebit.datasets.parameters import Mnist
+from onebit.datasets.preprocessing import Preprocessing
+from onebit.datasets.randomness import Stream, generator
+from onebit.datasets.trials import SplitTrial
 from onebit.errors import InputError
+
+# What data/mnist_subset.npz holds.
+SUBSET_DIGITS, SUBSET_PER_CLASS = range(5), 100
 
 
 def cut(images: Mapping[str, NDArray], digits: Sequence[int], per_class: int) -> dict[str, NDArray]:
@@ -39,3 +46,31 @@ def gaussian_twins(
         mix = rng.standard_normal((np.count_nonzero(wanted == label), len(members)))
         twins[wanted == label] = mean + mix @ (members - mean) / np.sqrt(len(members) - 1)
     return twins
+
+
+def mnist_trials(
+    images: Mapping[str, NDArray], data: Mnist, seed: int, trials: Sequence[int]
+) -> list[SplitTrial]:
+    """Trials that share one matrix: the test rows, and then the training rows."""
+    chosen = cut(images, data.digits, data.per_class)
+    train, test = (np.searchsorted(data.digits, chosen[f"y_{part}"]) for part in ("train", "test"))
+    X = np.vstack([chosen["X_test"], chosen["X_train"]])
+    if data.gaussian:
+        # The test images count too: 100 images alone would span only 99 directions a class.
+        labels = np.concatenate([test, train])
+        draws = [(test, generator(seed, 0, Stream.TEST_SET))]
+        draws += [(train, generator(seed, trial, Stream.NOISE)) for trial in trials]
+        X = np.vstack([gaussian_twins(X, labels, wanted, rng) for wanted, rng in draws])
+    pixels = Preprocessing(np.zeros(X.shape[1]), np.full(X.shape[1], 255.0), np.zeros(data.k))
+    return [
+        SplitTrial(
+            raw=X,
+            rows=len(test) + data.gaussian * position * data.n + np.arange(data.n),
+            labels=corrupt(train, data.k, data.c, generator(seed, trial, Stream.CORRUPTION)),
+            true_labels=train,
+            test_rows=np.arange(len(test)),
+            test_labels=test,
+            preprocessing=pixels,
+        )
+        for position, trial in enumerate(trials)
+    ]

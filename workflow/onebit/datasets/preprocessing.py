@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.datasets.labels import Labels
 
 
@@ -40,3 +40,7 @@ class Preprocessing:
         centred = X - self.offset
         centred /= self.scale
         return centred
+
+    def problem(self, X: NDArray, labels: Labels) -> tuple[Floats, Floats]:
+        """The X and Y to solve with: Y is the one-hot labels less the intercept."""
+        return self.apply(X), np.eye(len(self.intercept))[labels] - self.intercept

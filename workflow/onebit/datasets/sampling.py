@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.arrays import Integers
+from onebit.common.arrays import Integers
 from onebit.datasets.labels import Labels
 
 FOLDS = 5

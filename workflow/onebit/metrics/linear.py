@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.metrics.sample import sample_error
 
 _SCORES_AT_ONCE = 10_000_000

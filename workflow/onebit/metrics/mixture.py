@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.errors import InputError
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from onebit.arrays import Floats, Integers
-from onebit.jit import kernel
+from onebit.common.arrays import Floats, Integers
+from onebit.common.jit import inlined, kernel
 
 # Columns this close, relative to their length, differ only by the round-off of their QR factor.
 _TIE = 1e-13
@@ -23,12 +23,12 @@ _RARE_STRIDE = 8
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-@kernel
+@inlined
 def _tail(x: float) -> float:
     return 0.5 * math.erfc(x * math.sqrt(0.5))
 
 
-@kernel
+@inlined
 def _tail_point(p: float) -> float:
     """The inverse of `_tail`, to 4.5e-4 (Abramowitz and Stegun, 26.2.23)."""
     t = math.sqrt(-2 * math.log(max(min(p, 1 - p), 1e-320)))
@@ -56,7 +56,7 @@ def distances(columns: Floats) -> tuple[Floats, Integers]:
     return distance, group
 
 
-@kernel
+@inlined
 def _rivals(centre: Floats, distance: Floats, group: Integers, own: int) -> tuple[Integers, Floats]:
     """The distinct columns that class `own` must beat and its margins over them, least first."""
     rivals = np.empty(len(group), np.int64)
@@ -74,13 +74,13 @@ def _rivals(centre: Floats, distance: Floats, group: Integers, own: int) -> tupl
     return rivals[:count], margins[:count]
 
 
-@kernel
+@inlined
 def _covariance(distance: Floats, own: int, i: int, j: int) -> float:
     """The covariance of the leads of rivals i and j over `own`, by the law of cosines."""
     return (distance[own, i] ** 2 + distance[own, j] ** 2 - distance[i, j] ** 2) / 2
 
 
-@kernel
+@inlined
 def _cholesky(distance: Floats, own: int, rivals: Integers, last: int, factor: Floats) -> None:
     """Factor the correlations of the leads of rivals last, 0, 1, …, last − 1, in that order."""
     for row in range(last + 1):
@@ -96,7 +96,7 @@ def _cholesky(distance: Floats, own: int, rivals: Integers, last: int, factor: F
                 factor[row, row] = math.sqrt(max(rest, _LEAST_VARIANCE))
 
 
-@kernel
+@inlined
 def _first_to_win(chance: float, margins: Floats, factor: Floats, points: Floats) -> float:
     """Genz's method: given that a rival wins (`chance`), how often those with `margins` lose."""
     normals = np.empty((len(margins), len(points)))
@@ -135,7 +135,7 @@ def beaten_by_conditioning(
     return beaten
 
 
-@kernel
+@inlined
 def _count_defeats(lead: Floats, own: int, noise: Floats) -> float:
     """The share of the rows of `noise` in which some rival makes up its `lead`."""
     defeats = 0
@@ -147,7 +147,7 @@ def _count_defeats(lead: Floats, own: int, noise: Floats) -> float:
     return defeats / len(noise)
 
 
-@kernel
+@inlined
 def _mean_inverse_winners(
     lead: Floats, own: int, noise: Floats, distance: Floats, rivals: Integers, chances: Floats
 ) -> float:

@@ -1,7 +1,6 @@
 """What compression costs, over corruption and d/n."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
@@ -9,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 from numpy.typing import NDArray
 
+from onebit.datasets.parameters import Mixture
 from onebit.plots.style import canvas, finish, set_title
 
 
-def maps(arrays: Mapping[str, NDArray], data: Mapping[str, Any]) -> Figure:
-    """`data` is the experiment's own mixture, which a star marks."""
+def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Figure:
+    """A star marks the experiment's own mixture."""
     figure, axes = canvas(1, 3, height=2.5)
     extra = 100 * (arrays["one_bit_error"] - arrays["ridge_error"])
     target = f"{100 * float(arrays['target_error']):g}%"
@@ -44,6 +44,6 @@ def maps(arrays: Mapping[str, NDArray], data: Mapping[str, Any]) -> Figure:
             figure.colorbar(mesh, label=unit)
         star = {"marker": "*", "markersize": 9, "color": "white", "markeredgecolor": "black"}
         label = "this experiment (grey: out of reach)"
-        each.plot(data["d"] / data["n"], data["c"], linestyle="none", label=label, **star)
+        each.plot(mixture.d / mixture.n, mixture.c, linestyle="none", label=label, **star)
         each.set(xlim=arrays["d_over_n"][[0, -1]], ylim=arrays["c"][[0, -1]])
     return finish(figure)

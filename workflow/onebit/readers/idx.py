@@ -4,6 +4,7 @@ import gzip
 import math
 import struct
 import zlib
+from io import BufferedIOBase
 from pathlib import Path
 
 import numpy as np
@@ -24,16 +25,35 @@ def find(folder: Path, name: str) -> Path | None:
     return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
 
 
+def part_files(folder: Path, part: str) -> tuple[Path, ...]:
+    """The images and the labels of `train` or `test`. A folder need not have a test set."""
+    found = [find(folder, name) for name in IDX_FILES[part]]
+    if part == "train" or any(found):
+        for name, path in zip(IDX_FILES[part], found, strict=True):
+            if path is None:
+                raise InputError(f"{folder} holds neither {name} nor {name}.gz.")
+    return tuple(filter(None, found))
+
+
+def opened(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+
+
+def read_header(file: BufferedIOBase) -> tuple[tuple[int, ...], str]:
+    """The shape and the type of the values that follow."""
+    zeros, code, rank = struct.unpack(">HBB", file.read(4))
+    if zeros or code not in _TYPES or not rank:
+        raise ValueError("it does not start as one")
+    return struct.unpack(f">{rank}I", file.read(4 * rank)), _TYPES[code]
+
+
 def read_array(path: Path) -> NDArray:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            zeros, code, rank = struct.unpack(">HBB", file.read(4))
-            if zeros or code not in _TYPES or not rank:
-                raise ValueError("it does not start as one")
-            shape = struct.unpack(f">{rank}I", file.read(4 * rank))
+        with opened(path) as file:
+            shape, dtype = read_header(file)
             check_shape(path, shape[0], math.prod(shape[1:]))
-            values = np.frombuffer(file.read(), dtype=f">{_TYPES[code]}")
-        return values.reshape(shape).astype(_TYPES[code], copy=False)
+            values = np.frombuffer(file.read(), dtype=f">{dtype}")
+        return values.reshape(shape).astype(dtype, copy=False)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:

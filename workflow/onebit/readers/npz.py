@@ -12,6 +12,12 @@ from onebit.readers.limits import check_shape
 from onebit.readers.rows import Rows, from_arrays
 
 
+def array_shape(archive: ZipFile, name: str) -> tuple[int, ...]:
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        return np.lib.format.read_array_header_1_0(member)[0]
+
+
 def read_npz(path: Path, labelled: bool = True) -> Rows:
     wanted = ["X", "y"] if labelled else ["X"]
     try:
@@ -19,9 +25,7 @@ def read_npz(path: Path, labelled: bool = True) -> Rows:
             held = [name.removesuffix(".npy") for name in archive.namelist()]
             if not set(wanted) <= set(held):
                 raise InputError(f"{path} must hold {' and '.join(wanted)}, but holds {held}.")
-            with archive.open("X.npy") as member:
-                np.lib.format.read_magic(member)
-                shape = np.lib.format.read_array_header_1_0(member)[0]
+            shape = array_shape(archive, "X")
             check_shape(path, math.prod(shape[:1]), math.prod(shape[1:]))
         with np.load(path) as arrays:
             return from_arrays(path, arrays["X"], arrays["y"] if labelled else None)

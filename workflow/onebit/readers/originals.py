@@ -8,9 +8,11 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from onebit.atomic import atomic
+from numpy.typing import NDArray
+
+from onebit.common.atomic import atomic
 from onebit.errors import InputError
-from onebit.readers.idx import find
+from onebit.readers.idx import IDX_FILES, find, read_array
 
 log = logging.getLogger(__name__)
 
@@ -56,3 +58,12 @@ def original(name: str, folder: Path, mirrors: list[str]) -> Path:
         f"MNIST's {name} is missing. Put the four original files, packed or not, in "
         f"{folder.absolute()}, or set mnist_folder to where they are.{failures}"
     )
+
+
+def read_originals(folder: Path, mirrors: list[str]) -> dict[str, NDArray]:
+    """`X_train`, `y_train`, `X_test` and `y_test`, with the images flattened."""
+    arrays: dict[str, NDArray] = {}
+    for part, names in IDX_FILES.items():
+        X, y = (read_array(original(name, folder, mirrors)) for name in names)
+        arrays |= {f"X_{part}": X.reshape(len(X), -1), f"y_{part}": y}
+    return arrays

@@ -1,8 +1,8 @@
 """The linear algebra that both homotopies do at each step.
 
 The m free columns are `free[:m]`, and R is the upper Cholesky factor of their Gram matrix. The q
-held columns that may soon be freed are `watched[:q]`, and `panel[:q, :m]` is G[watched, free],
-so that the one large product of a step reads no other entry.
+fixed columns that may soon be freed are `candidates[:q]`, and `panel[:q, :m]` is
+G[candidates, free], so that the one large product of a step reads no other entry.
 
 Loops take four rows at a time, since they are bound by memory traffic. Unsigned indices spare
 them the test for wrap-around, which would keep them from being vectorised.
@@ -13,16 +13,18 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy import uint64
 
-from onebit.arrays import Floats, Integers
-from onebit.jit import kernel
+from onebit.common.arrays import Floats, Integers
+from onebit.common.jit import inlined
 
 EPS = float(np.finfo(np.float64).eps)
 # A dependent column gets this share of its squared norm as pivot. The step then runs along the
 # null vector until another column drops out, which is the exchange that the path calls for.
 PIVOT_FLOOR = 16 * EPS
-# Held columns start a leg this far inside their bounds, unevenly, so that no two events tie.
+# Fixed columns start a segment this far inside their bounds, unevenly, so no breakpoints tie.
 TIE_BREAK = 1e-9
-MAX_LEGS = 40
+MAX_SEGMENTS = 40
+# A column is dependent when less than this share of its squared norm is new to the free columns.
+_DEPENDENT = 1e-12
 # Not literals, for which Numba would compile a second copy of every kernel they are passed to.
 ZERO, NONE = cast(int, np.int64(0)), cast(int, np.int64(-1))
 
@@ -34,14 +36,15 @@ class Work(NamedTuple):
     panel: Floats
     rhs: Floats  # (2, d): right-hand sides times R⁻ᵀ, kept in step with R
     free: Integers
-    watched: Integers
+    candidates: Integers
     step: Floats  # by position in `free`
-    change: Floats  # by position in `watched`
+    change: Floats  # by position in `candidates`
     squares: Floats  # the diagonal of G
     sign: Floats
     c: Floats  # Xᵀ(y − Xw)
-    nudged: Floats  # c as the perturbed problem has it, always within its bounds
-    own: Floats  # for each homotopy's own use
+    perturbed: Floats  # c as the perturbed problem has it, always within its bounds
+    reach: Floats  # `l1`: the share of a step at which a candidate reaches its bound
+    g: Floats  # `linf`: G·sign, the products of the columns with the boundary's column
     tolerance: Floats  # how far c may stray
     negligible: Floats  # a change of weight too small to show in c
 
@@ -50,30 +53,30 @@ def allocate(d: int) -> Work:
     # An odd number of cache lines to a row, or rows would evict each other.
     width = (d + 7) // 8 * 8 | 8
     R, panel = np.empty((2, d + 3, width))
-    vectors, indices = np.zeros((11, width + 8)), np.zeros((2, d), dtype=np.int64)
+    vectors, indices = np.zeros((12, width + 8)), np.zeros((2, d), dtype=np.int64)
     return Work(R, panel, vectors[:2], *indices, *vectors[2:])
 
 
-@kernel
+@inlined
 def uneven(j: int) -> float:
     """A number in [1, 2) with no simple relation to those of other columns."""
     x = 0.6180339887498949 * (j + 1) ** 2
     return 1.0 + x - int(x)
 
 
-@kernel
-def set_tolerance(w: Floats, y_norm: float, least: float, leg: int, work: Work) -> None:
+@inlined
+def set_tolerance(w: Floats, y_norm: float, least: float, segment: int, work: Work) -> None:
     """The round-off in c, or `least`. It grows if repairs keep failing, so that they end."""
     squares = 0.0
     for j in range(len(w)):
         squares += work.squares[j] * w[j] * w[j]
-    noise = 2 * EPS * (y_norm + np.sqrt(squares)) * (1 + leg * leg / 8)
+    noise = 2 * EPS * (y_norm + np.sqrt(squares)) * (1 + segment * segment / 8)
     for j in range(len(w)):
         work.tolerance[j] = max(noise * np.sqrt(work.squares[j]), least)
         work.negligible[j] = 0.1 * work.tolerance[j] / work.squares[j]
 
 
-@kernel
+@inlined
 def combine(G: Floats, rows: Integers, weights: Floats, m: int, out: Floats) -> None:
     """out = Σ weights[i] · G[rows[i]] over i < m."""
     for j in range(len(G)):
@@ -89,7 +92,7 @@ def combine(G: Floats, rows: Integers, weights: Floats, m: int, out: Floats) -> 
             out[j] += wa * G[a, j]
 
 
-@kernel
+@inlined
 def multiply(panel: Floats, q: int, m: int, x: Floats, out: Floats) -> None:
     """out[:q] = panel[:q, :m] · x, and up to three entries more, which mean nothing."""
     for i in range(0, q, 4):
@@ -102,7 +105,7 @@ def multiply(panel: Floats, q: int, m: int, x: Floats, out: Floats) -> None:
         out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
 
 
-@kernel
+@inlined
 def forward(R: Floats, m: int, x: Floats) -> None:
     """x ← R⁻ᵀx."""
     for i in range(0, m - 3, 4):
@@ -120,7 +123,7 @@ def forward(R: Floats, m: int, x: Floats) -> None:
         x[i] /= R[i, i]
 
 
-@kernel
+@inlined
 def backward(R: Floats, m: int, x: Floats) -> None:
     """x ← R⁻¹x."""
     for i in range(m - 1, m - m % 4 - 1, -1):
@@ -141,7 +144,7 @@ def backward(R: Floats, m: int, x: Floats) -> None:
         x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
 
 
-@kernel
+@inlined
 def dot(a: Floats, b: Floats, m: int) -> float:
     total = 0.0
     for i in range(m):
@@ -149,35 +152,35 @@ def dot(a: Floats, b: Floats, m: int) -> float:
     return total
 
 
-@kernel
-def watch(G: Floats, work: Work, m: int, slot: int, j: int) -> None:
-    """Put the held column j in a slot of the watch list."""
+@inlined
+def add_candidate(G: Floats, work: Work, m: int, slot: int, j: int) -> None:
+    """Put the fixed column j in a slot of the list of candidates."""
     panel, free = work.panel, work.free
-    work.watched[slot] = j
+    work.candidates[slot] = j
     for i in range(m):
         panel[slot, i] = G[j, uint64(free[i])]
 
 
-@kernel
-def release(G: Floats, work: Work, m: int, q: int, slot: int) -> None:
-    """Make a watched column the free one at position m; `work.step` gets R's new column."""
-    R, panel, watched, column = work.R, work.panel, work.watched, work.step
-    work.free[m] = j = watched[slot]
-    watched[slot] = watched[q - 1]
+@inlined
+def free_column(G: Floats, work: Work, m: int, q: int, slot: int) -> None:
+    """Make a candidate the free one at position m; `work.step` gets R's new column."""
+    R, panel, candidates, column = work.R, work.panel, work.candidates, work.step
+    work.free[m] = j = candidates[slot]
+    candidates[slot] = candidates[q - 1]
     for i in range(m):
         column[i] = panel[slot, i]
     for i in range(m):
         panel[slot, i] = panel[q - 1, i]
     for other in range(q - 1):
-        panel[other, m] = G[j, uint64(watched[other])]
+        panel[other, m] = G[j, uint64(candidates[other])]
     forward(R, m, column)
     column[m] = np.sqrt(max(G[j, j] - dot(column, column, m), PIVOT_FLOOR * G[j, j]))
     for i in range(m + 1):
         R[i, m] = column[i]
 
 
-@kernel
-def hold(work: Work, m: int, q: int, at: int) -> None:
+@inlined
+def fix_column(work: Work, m: int, q: int, at: int) -> None:
     """Delete the free column at position `at`, and restore the triangle by Givens rotations."""
     R, panel, rhs, free = work.R, work.panel, work.rhs, work.free
     one, last = uint64(1), uint64(m - 1)
@@ -201,14 +204,29 @@ def hold(work: Work, m: int, q: int, at: int) -> None:
         free[i] = free[i + 1]
 
 
-@kernel
+@inlined
 def is_dependent(R: Floats, m: int, square: float) -> bool:
     """Whether the last of m free columns, of squared norm `square`, adds nothing to the rest."""
-    return R[m - 1, m - 1] ** 2 < 1e-12 * square
+    return R[m - 1, m - 1] ** 2 < _DEPENDENT * square
 
 
-@kernel
+@inlined
 def append(G: Floats, work: Work, m: int, j: int) -> None:
-    """Make column j the free one at position m, while nothing is watched."""
-    watch(G, work, m, ZERO, j)
-    release(G, work, m, ZERO + 1, ZERO)
+    """Make column j the free one at position m, while there are no candidates."""
+    add_candidate(G, work, m, ZERO, j)
+    free_column(G, work, m, ZERO + 1, ZERO)
+
+
+@inlined
+def fit_free_columns(G: Floats, w: Floats, m: int, work: Work) -> None:
+    """c = G[:, free]·w[free], which the caller subtracts from b."""
+    step, free = work.step, work.free
+    for i in range(m):
+        step[i] = w[free[i]]
+    combine(G, free, step, m, work.c)
+
+
+@inlined
+def share_to_bound(room: float, end: float) -> float:
+    """The share of a step at which a slack that goes from `room` to `end` is used up."""
+    return max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.solvers.penalties import Penalty
 
 TOLERANCE = {"path": 1e-8, "cvxpy": 1e-6}

@@ -8,8 +8,9 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from onebit.arrays import Floats
-from onebit.solvers.penalties import Method, Penalty
+from onebit.common.arrays import Floats
+from onebit.solvers.method import Method
+from onebit.solvers.penalties import Penalty
 from onebit.solvers.reduction import reduce_rows
 
 # (penalty, X, y, λ) -> w, or None if the back end gave up
@@ -53,7 +54,7 @@ def _solve_each(
     for at, label in np.argwhere(needed):
         y, lam = targets[:, label], lambdas[at]
         w = program(penalty, R, y, lam) if y.any() else np.zeros(R.shape[1])
-        W[at, used, label] = np.nan if w is None else penalty.clean(R, y, w, lam)
+        W[at, used, label] = np.nan if w is None else penalty.polish(R, y, w, lam)
     return W
 
 

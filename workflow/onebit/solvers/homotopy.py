@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, allocate
-from onebit.solvers.penalties import Method, Penalty
+from onebit.solvers.method import Method
 
 _MAX_ROUNDS = 200
 _LARGEST_SPARE = 2048
@@ -29,13 +29,13 @@ class Homotopy(ABC):
 
     @abstractmethod
     def spare(self, n: int, m: int) -> int:
-        """How many held columns to put in a working set beside the m free ones."""
+        """How many fixed columns to put in a working set beside the m free ones."""
 
     @abstractmethod
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
-        """Which columns are free; the sign of each held weight; and the slack in each c."""
+        """Which columns are free; the sign of each fixed weight; and the slack in each c."""
 
-    def methods(self, penalty: Penalty) -> list[Method]:
+    def methods(self, polish: Callable[[Floats, Floats, Floats, float], Floats]) -> list[Method]:
         """The fastest way; the same, refined against X itself; and another route, refined."""
 
         def refined(method: Method, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
@@ -44,7 +44,7 @@ class Homotopy(ABC):
             lit = X if used.all() else X[:, used]
             for at, label in np.argwhere(W.any(axis=1) & np.isfinite(W).all(axis=1)):
                 w = W[at, used, label]
-                W[at, used, label] = penalty.clean(lit, Y[:, label], w, lambdas[at])
+                W[at, used, label] = polish(lit, Y[:, label], w, lambdas[at])
             return W
 
         return [self.fastest, *(partial(refined, m) for m in (self.fastest, self.by_working_sets))]
@@ -115,7 +115,7 @@ class Homotopy(ABC):
             urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))
             chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
 
-            # The weights left out stay as they are held, and so act as one column.
+            # The weights left out stay as they are fixed, and so act as one column.
             sign[chosen] = 0.0
             A = np.column_stack([X[:, chosen], X @ sign if sign.any() else np.zeros(len(y))])
             v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)

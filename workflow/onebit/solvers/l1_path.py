@@ -1,33 +1,36 @@
 """The `l1` homotopy, for ½wᵀGw − bᵀw + μ‖w‖₁ with μ = λ/2.
 
-With c = b − Gw, a free weight has c = μ·sign(w), and a weight held at zero has |c| ≤ μ.
+With c = b − Gw, a free weight has c = μ·sign(w), and a weight fixed at zero has |c| ≤ μ.
 """
 
 import numpy as np
 
-from onebit.arrays import Floats
-from onebit.jit import kernel
+from onebit.common.arrays import Floats
+from onebit.common.jit import inlined, kernel
 from onebit.solvers.basis import (
-    MAX_LEGS,
+    MAX_SEGMENTS,
     NONE,
     TIE_BREAK,
     ZERO,
     Work,
+    add_candidate,
     append,
     backward,
-    combine,
     dot,
+    fit_free_columns,
+    fix_column,
     forward,
-    hold,
+    free_column,
     is_dependent,
     multiply,
-    release,
     set_tolerance,
+    share_to_bound,
     uneven,
-    watch,
 )
 
 _BATCH = 8  # columns freed in one step, at most
+_BATCH_PIVOT = 1e-6  # the least relative pivot of a column that is freed along with another
+_STEPS_A_COLUMN = 20  # a segment stops after so many breakpoints, and the next one goes on
 
 
 @kernel
@@ -43,7 +46,7 @@ def follow(
     work: Work,
 ) -> None:
     """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`."""
-    free, sign, c, tolerance = work.free, work.sign, work.c, work.tolerance
+    sign, c = work.sign, work.c
     d, m = len(w), ZERO
     for j in range(d):
         c[j], sign[j], work.squares[j] = b[j], np.sign(w[j]), G[j, j]
@@ -52,113 +55,187 @@ def follow(
             m += 1
     for point in range(len(mus)):
         mu = mus[point]
-        # The first leg reaches μ; any others repair drift, or a column that went unwatched.
-        for leg in range(MAX_LEGS):
-            if leg > 0 or point == 0:
-                for i in range(m):
-                    work.step[i] = w[free[i]]
-                combine(G, free, work.step, m, c)
+        # The first segment reaches μ; any others repair drift, or a column that was no candidate.
+        for segment in range(MAX_SEGMENTS):
+            if segment > 0 or point == 0:
+                fit_free_columns(G, w, m, work)
                 for j in range(d):
                     c[j] = b[j] - c[j]
-            set_tolerance(w, y_norm, accuracy * mu, leg, work)
-            optimal = True
-            for j in range(d):
-                error = abs(c[j]) - mu if sign[j] == 0 else abs(c[j] - mu * sign[j])
-                optimal &= error <= tolerance[j]
-            if optimal:
+            set_tolerance(w, y_norm, accuracy * mu, segment, work)
+            if _is_optimal(mu, d, work):
                 break
-            m = _walk(G, start, mu, w, m, work)
+            m = _segment(G, start, mu, w, m, work)
             start = mu
         for j in range(W.shape[1]):
             W[point, j] = w[j]
 
 
-@kernel
-def _walk(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> int:
-    """One leg: step towards the solution at μ, changing the free set at each obstacle."""
-    R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, reaches = work[:12]
-    tolerance, negligible = work.tolerance, work.negligible
-    z, d, q = rhs[0], len(w), ZERO
-    near = min(mu - 0.5 * (now - mu), 0.95 * mu)
+@inlined
+def _is_optimal(mu: float, d: int, work: Work) -> bool:
+    sign, c, tolerance = work.sign, work.c, work.tolerance
+    optimal = True
     for j in range(d):
-        if sign[j] == 0 and squares[j] > 0 and abs(c[j]) >= near:
-            limit = now * (1 - TIE_BREAK * uneven(j))
-            nudged[j] = min(max(c[j], -limit), limit)
-            watch(G, work, m, q, j)
-            q += 1
+        error = abs(c[j]) - mu if sign[j] == 0 else abs(c[j] - mu * sign[j])
+        optimal &= error <= tolerance[j]
+    return optimal
+
+
+@inlined
+def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> int:
+    """Go from the solution at `now` to that at μ, changing the free set at each breakpoint."""
+    z, free = work.rhs[0], work.free
+    q = _screen(G, now, mu, m, work)
     for i in range(m):
-        z[i] = c[free[i]] - mu * sign[free[i]]
-    forward(R, m, z)
+        z[i] = work.c[free[i]] - mu * work.sign[free[i]]
+    forward(work.R, m, z)
 
-    newest, dependent = -1, False
-    for _step in range(20 * d + 100):
-        for i in range(m):
-            step[i] = z[i]
-        backward(R, m, step)
-        multiply(panel, q, m, step, change)
-
-        # Only what would be out of bounds after the whole step can stop it.
-        share, leaving, entering = np.inf, NONE, NONE
-        for i in range(m):
-            j = free[i]
-            room, end = sign[j] * w[j], sign[j] * (w[j] + step[i])
-            if end < negligible[j]:
-                reach = max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
-                if reach < share:
-                    share, leaving = reach, i
+    newest, dependent = NONE, False
+    for _ in range(_STEPS_A_COLUMN * len(w) + 100):
+        _direction(z, m, q, work)
+        share, leaving = _ratio_test_free(w, m, work)
+        entering = NONE
         # After a dependent column comes in, another must go before any more can come.
-        for slot in range(0 if dependent and leaving >= 0 else q):
-            j = watched[slot]
-            end, reaches[j] = c[j] - change[slot], np.inf
-            if abs(end) > mu + tolerance[j]:
-                room = max(now - np.sign(end) * nudged[j], 0.0)
-                reaches[j] = reach = room / (room + abs(end) - mu)
-                if reach < share:
-                    share, leaving, entering = reach, NONE, slot
-        side = np.sign(c[watched[entering]] - change[entering])
+        if not (dependent and leaving >= 0):
+            share, entering = _ratio_test_fixed(share, now, mu, q, work)
+        side = np.sign(work.c[work.candidates[entering]] - work.change[entering])
 
         share = min(share, 1.0)
         now += share * (mu - now)
-        for i in range(m):
-            j = free[i]
-            w[j] += share * step[i]
-            c[j] += share * (mu * sign[j] - c[j])
-            z[i] *= 1 - share
-        for slot in range(q):
-            j = watched[slot]
-            nudged[j] += share * (c[j] - change[slot] - nudged[j])
-            c[j] -= share * change[slot]
+        _advance(share, mu, w, z, m, q, work)
 
         if entering >= 0:
-            # Only the end of the leg matters, so those next in line may share the next step.
-            # They wait if the last step was blocked at once, or if they no longer need freeing.
-            for rank in range(_BATCH if share > 0 else 1):
-                j = watched[entering]
-                release(G, work, m, q, entering)
-                z[m] = (c[j] - mu * side - dot(step, z, m)) / step[m]
-                needed = side * z[m] * step[m] > tolerance[j] and step[m] ** 2 > 1e-6 * squares[j]
-                if rank > 0 and not needed:
-                    watch(G, work, m, q - 1, j)
-                    break
-                sign[j], newest = side, j if rank == 0 else -1
-                m, q, entering, soonest = m + 1, q - 1, NONE, 1.0
-                dependent = is_dependent(R, m, squares[j])
-                for slot in range(q):
-                    if reaches[watched[slot]] < soonest:
-                        entering, soonest = slot, reaches[watched[slot]]
-                if entering < 0 or not needed:
-                    break
-                side = np.sign(c[watched[entering]])
+            # If this step was blocked at once, the next candidates wait for their own turn.
+            most = _BATCH if share > 0 else 1
+            freed, dependent = _pivot_in(G, mu, entering, side, most, z, m, q, work)
+            newest = free[m] if freed == 1 else NONE
+            m, q = m + freed, q - freed
         elif leaving >= 0:
-            j = free[leaving]
-            nudged[j], w[j], sign[j] = now * sign[j], 0.0, 0.0
-            hold(work, m, q, leaving)
-            m -= 1
-            # A column that turns straight back was freed by round-off, and would be again.
-            if j != newest:
-                watch(G, work, m, q, j)
-                q += 1
-            newest, dependent = -1, False
+            q = _pivot_out(G, now, leaving, newest, w, m, q, work)
+            m, newest, dependent = m - 1, NONE, False
         else:
             break
     return m
+
+
+@inlined
+def _screen(G: Floats, now: float, mu: float, m: int, work: Work) -> int:
+    """Make candidates of the fixed columns whose c is near ±μ, and return how many there are."""
+    sign, c, squares = work.sign, work.c, work.squares
+    near, q = min(mu - 0.5 * (now - mu), 0.95 * mu), ZERO
+    for j in range(len(G)):
+        if sign[j] == 0 and squares[j] > 0 and abs(c[j]) >= near:
+            limit = now * (1 - TIE_BREAK * uneven(j))
+            work.perturbed[j] = min(max(c[j], -limit), limit)
+            add_candidate(G, work, m, q, j)
+            q += 1
+    return q
+
+
+@inlined
+def _direction(z: Floats, m: int, q: int, work: Work) -> None:
+    """The Newton step R⁻¹z of the free weights, and the change that it makes in c."""
+    step = work.step
+    for i in range(m):
+        step[i] = z[i]
+    backward(work.R, m, step)
+    multiply(work.panel, q, m, step, work.change)
+
+
+@inlined
+def _ratio_test_free(w: Floats, m: int, work: Work) -> tuple[float, int]:
+    """The share of the step at which a free weight first reaches zero, and its position."""
+    free, sign, step, negligible = work.free, work.sign, work.step, work.negligible
+    share, leaving = np.inf, NONE
+    for i in range(m):
+        j = free[i]
+        end = sign[j] * (w[j] + step[i])
+        if end < negligible[j]:
+            reach = share_to_bound(sign[j] * w[j], end)
+            if reach < share:
+                share, leaving = reach, i
+    return share, leaving
+
+
+@inlined
+def _ratio_test_fixed(share: float, now: float, mu: float, q: int, work: Work) -> tuple[float, int]:
+    """The slot of a candidate whose c reaches its bound before `share`, and the share then."""
+    candidates, c, change, reach = work.candidates, work.c, work.change, work.reach
+    perturbed, tolerance, entering = work.perturbed, work.tolerance, NONE
+    for slot in range(q):
+        j = candidates[slot]
+        end, reach[j] = c[j] - change[slot], np.inf
+        if abs(end) > mu + tolerance[j]:
+            room = max(now - np.sign(end) * perturbed[j], 0.0)
+            reach[j] = room / (room + abs(end) - mu)
+            if reach[j] < share:
+                share, entering = reach[j], slot
+    return share, entering
+
+
+@inlined
+def _advance(share: float, mu: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> None:
+    """Take this share of the step."""
+    free, candidates, step, change = work.free, work.candidates, work.step, work.change
+    sign, c, perturbed = work.sign, work.c, work.perturbed
+    for i in range(m):
+        j = free[i]
+        w[j] += share * step[i]
+        c[j] += share * (mu * sign[j] - c[j])
+        z[i] *= 1 - share
+    for slot in range(q):
+        j = candidates[slot]
+        perturbed[j] += share * (c[j] - change[slot] - perturbed[j])
+        c[j] -= share * change[slot]
+
+
+@inlined
+def _pivot_in(
+    G: Floats, mu: float, slot: int, side: float, most: int, z: Floats, m: int, q: int, work: Work
+) -> tuple[int, bool]:
+    """Free the candidate in `slot`. Return how many were freed, and whether the last is dependent.
+
+    Only the end of a segment matters, so those next in line are freed too, while they need it.
+    """
+    candidates, step, c, squares, reach = (
+        work.candidates,
+        work.step,
+        work.c,
+        work.squares,
+        work.reach,
+    )
+    freed, dependent = ZERO, False
+    while slot >= 0 and freed < most:
+        j = candidates[slot]
+        free_column(G, work, m, q, slot)
+        z[m] = (c[j] - mu * side - dot(step, z, m)) / step[m]
+        needed = side * z[m] * step[m] > work.tolerance[j]
+        needed &= step[m] ** 2 > _BATCH_PIVOT * squares[j]
+        if freed > 0 and not needed:
+            add_candidate(G, work, m, q - 1, j)
+            break
+        work.sign[j] = side
+        m, q, freed = m + 1, q - 1, freed + 1
+        dependent = is_dependent(work.R, m, squares[j])
+        if not needed:
+            break
+        slot, soonest = NONE, 1.0
+        for other in range(q):
+            if reach[candidates[other]] < soonest:
+                slot, soonest = other, reach[candidates[other]]
+        side = np.sign(c[candidates[slot]])
+    return freed, dependent
+
+
+@inlined
+def _pivot_out(
+    G: Floats, now: float, leaving: int, newest: int, w: Floats, m: int, q: int, work: Work
+) -> int:
+    """Fix the free weight at position `leaving` at zero, and return the number of candidates."""
+    j = work.free[leaving]
+    work.perturbed[j], w[j], work.sign[j] = now * work.sign[j], 0.0, 0.0
+    fix_column(work, m, q, leaving)
+    # A column that turns straight back was freed by round-off, and would be again.
+    if j == newest:
+        return q
+    add_candidate(G, work, m - 1, q, j)
+    return q + 1

@@ -1,34 +1,39 @@
 """The `linf` homotopy, for ½wᵀGw − bᵀw + μ‖w‖∞ with μ = λ/2.
 
-With c = b − Gw and t = ‖w‖∞, a free weight has c = 0, and a weight held on the boundary is t·s
+With c = b − Gw and t = ‖w‖∞, a free weight has c = 0, and a weight fixed on the boundary is t·s
 with s·c ≥ 0; these s·c sum to μ. The boundary acts as one more column, Xs, whose products with
 the columns are g and whose squared norm is h. Free and blank columns have s = 0.
 """
 
 import numpy as np
 
-from onebit.arrays import Floats
-from onebit.jit import kernel
+from onebit.common.arrays import Floats
+from onebit.common.jit import inlined, kernel
 from onebit.solvers.basis import (
-    MAX_LEGS,
+    MAX_SEGMENTS,
     NONE,
     PIVOT_FLOOR,
     TIE_BREAK,
     ZERO,
     Work,
+    add_candidate,
     append,
     backward,
     combine,
     dot,
+    fit_free_columns,
+    fix_column,
     forward,
-    hold,
+    free_column,
     is_dependent,
     multiply,
-    release,
     set_tolerance,
+    share_to_bound,
     uneven,
-    watch,
 )
+
+_STEPS_A_COLUMN = 50  # a segment stops after so many breakpoints, and the next one goes on
+_MASS_DROP = 1e-3  # g is summed afresh once the boundary has shrunk to this share of its peak
 
 
 @kernel
@@ -47,45 +52,27 @@ def follow(
 
     Entries of w past the width of W stay on the boundary, whatever their c.
     """
-    free, sign, c, g, tolerance = work.free, work.sign, work.c, work.own, work.tolerance
-    d, movable, m, t = len(w), W.shape[1], ZERO, 0.0
-    for j in range(d):
-        t = max(t, abs(w[j]))
-    for j in range(d):
-        work.squares[j] = G[j, j]
-        sign[j] = np.sign(w[j]) if abs(w[j]) == t else 0.0
-        if abs(w[j]) < t and G[j, j] > 0:
-            append(G, work, m, j)
-            m += 1
+    sign, c, g = work.sign, work.c, work.g
+    d, movable = len(w), W.shape[1]
+    t, m = _factor_start(G, w, work)
     summed_at = np.inf
     for point in range(len(mus)):
         mu = mus[point]
-        # The first leg reaches μ; any others repair drift, or a column that went unwatched.
-        for leg in range(MAX_LEGS):
+        # The first segment reaches μ; any others repair drift, or a column that was no candidate.
+        for segment in range(MAX_SEGMENTS):
             if not t > 0:
-                t, m, start = 0.0, 0, 0.0
-                for j in range(d):
-                    sign[j] = 0.0 if G[j, j] == 0 else -1.0 if b[j] < 0 and j < movable else 1.0
-                    w[j] = 0.0
-                    start += sign[j] * b[j]
-            if leg > 0 or point == 0 or t == 0:
-                if mu < summed_at / 4 or leg > 1 or t == 0:
+                t, m, start = 0.0, 0, _restart_at_zero(b, w, movable, work)
+            if segment > 0 or point == 0 or t == 0:
+                if mu < summed_at / 4 or segment > 1 or t == 0:
                     _sum_boundary(G, work)
                     summed_at = mu
-                for i in range(m):
-                    work.step[i] = w[free[i]]
-                combine(G, free, work.step, m, c)
+                fit_free_columns(G, w, m, work)
                 for j in range(d):
                     c[j] = b[j] - t * g[j] - c[j]
-            set_tolerance(w, y_norm, accuracy * mu, leg, work)
-            optimal, excess, allowed = True, dot(sign, c, d) - mu, 0.0
-            for j in range(d):
-                error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]
-                optimal &= error <= tolerance[j] or j >= movable
-                allowed += abs(sign[j]) * tolerance[j]
-            if optimal and (abs(excess) if t > 0 else excess) <= allowed:
+            set_tolerance(w, y_norm, accuracy * mu, segment, work)
+            if _is_optimal(mu, t, d, movable, work):
                 break
-            m, t = _walk(G, start, mu, w, t, m, movable, work)
+            m, t = _segment(G, start, mu, w, t, m, movable, work)
             start = mu
             for j in range(d):
                 w[j] = sign[j] * t if sign[j] != 0 else min(max(w[j], -t), t)
@@ -93,128 +80,232 @@ def follow(
             W[point, j] = w[j]
 
 
-@kernel
+@inlined
+def _factor_start(G: Floats, w: Floats, work: Work) -> tuple[float, int]:
+    """Find the boundary of w and factor its free columns. Return t and their number."""
+    t, m = 0.0, ZERO
+    for j in range(len(w)):
+        t = max(t, abs(w[j]))
+    for j in range(len(w)):
+        work.squares[j] = G[j, j]
+        work.sign[j] = np.sign(w[j]) if abs(w[j]) == t else 0.0
+        if abs(w[j]) < t and G[j, j] > 0:
+            append(G, work, m, j)
+            m += 1
+    return t, m
+
+
+@inlined
+def _restart_at_zero(b: Floats, w: Floats, movable: int, work: Work) -> float:
+    """Put every weight on a boundary of t = 0, and return the μ at which the path leaves it."""
+    sign, mu_max = work.sign, 0.0
+    for j in range(len(w)):
+        sign[j] = 0.0 if work.squares[j] == 0 else -1.0 if b[j] < 0 and j < movable else 1.0
+        w[j] = 0.0
+        mu_max += sign[j] * b[j]
+    return mu_max
+
+
+@inlined
+def _is_optimal(mu: float, t: float, d: int, movable: int, work: Work) -> bool:
+    sign, c, tolerance = work.sign, work.c, work.tolerance
+    optimal, excess, allowed = True, dot(sign, c, d) - mu, 0.0
+    for j in range(d):
+        error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]
+        optimal &= error <= tolerance[j] or j >= movable
+        allowed += abs(sign[j]) * tolerance[j]
+    return optimal and (abs(excess) if t > 0 else excess) <= allowed
+
+
+@inlined
 def _sum_boundary(G: Floats, work: Work) -> None:
     """g = Gs, afresh."""
     rows, signs, count = np.empty(len(G), np.int64), work.change, ZERO
     for j in range(len(G)):
         rows[count], signs[count] = j, work.sign[j]
         count += work.sign[j] != 0
-    combine(G, rows, signs, count, work.own)
+    combine(G, rows, signs, count, work.g)
 
 
-@kernel
-def _walk(
-    G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
-) -> tuple[int, float]:
-    """One leg: step towards the solution at μ, changing the free set at each obstacle."""
-    R, panel, rhs, free, watched, step, change, squares, sign, c, nudged, g = work[:12]
-    tolerance, negligible = work.tolerance, work.negligible
-    z, u, d, q = rhs[0], rhs[1], len(w), ZERO
-    held, mass, typical = 0, 0.0, 0.0
+@inlined
+def _measure_boundary(d: int, movable: int, work: Work) -> tuple[int, float, float]:
+    """How many columns are on the boundary, its mass Σ‖xⱼ‖², and Σ|c| over those that may move."""
+    sign, squares, c = work.sign, work.squares, work.c
+    count, mass, slack = 0, 0.0, 0.0
     for j in range(d):
         if sign[j] != 0:
-            held += 1
+            count += 1
             mass += squares[j]
-            typical += abs(c[j]) if j < movable else 0.0
-    typical = max(typical, TIE_BREAK * mu) / held
-    near = np.inf if mu < 0.6 * start or movable < d else typical * max(1 - mu / start, 0.2)
-    for j in range(movable):
-        if sign[j] != 0 and sign[j] * c[j] < near:
-            nudged[j] = max(sign[j] * c[j], TIE_BREAK * typical * uneven(j))
-            watch(G, work, m, q, j)
-            q += 1
+            slack += abs(c[j]) if j < movable else 0.0
+    return count, mass, slack
+
+
+@inlined
+def _project(vector: Floats, out: Floats, m: int, work: Work) -> None:
+    """out = R⁻ᵀ·vector[free]."""
+    free = work.free
     for i in range(m):
-        z[i], u[i] = c[free[i]], g[free[i]]
-    forward(R, m, z)
-    forward(R, m, u)
+        out[i] = vector[free[i]]
+    forward(work.R, m, out)
+
+
+@inlined
+def _segment(
+    G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
+) -> tuple[int, float]:
+    """Go from the solution at `start` to that at μ, changing the free set at each breakpoint."""
+    sign, c, g, z, u, d = work.sign, work.c, work.g, work.rhs[0], work.rhs[1], len(w)
+    fixed, mass, slack = _measure_boundary(d, movable, work)
+    q = _screen(G, start, mu, max(slack, TIE_BREAK * mu) / fixed, m, movable, work)
+    _project(c, z, m, work)
+    _project(g, u, m, work)
     excess, peak = dot(sign, c, d) - mu, mass
 
-    newest, newest_side, dependent = -1, 0.0, False
-    for _step in range(50 * d + 100):
-        h = dot(sign, g, d)
-        rise = (excess - dot(u, z, m)) / max(h - dot(u, u, m), PIVOT_FLOOR * max(h, mass))
-        for i in range(m):
-            step[i] = z[i] - rise * u[i]
-        backward(R, m, step)
-        multiply(panel, q, m, step, change)
-
-        # Only what would be out of bounds after the whole step can stop it.
-        share, leaving, entering, side = np.inf, NONE, NONE, 0.0
-        for i in range(m):
-            j = free[i]
-            if t + rise - abs(w[j] + step[i]) < negligible[j]:
-                toward = -1.0 if w[j] + step[i] < 0 else 1.0
-                room = t - toward * w[j]
-                end = room + rise - toward * step[i]
-                reach = max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
-                if reach < share:
-                    share, leaving, side = reach, i, toward
+    newest, newest_side, dependent = NONE, 0.0, False
+    for _ in range(_STEPS_A_COLUMN * d + 100):
+        rise = _direction(excess, mass, z, u, d, m, q, work)
+        share, leaving, side = _ratio_test_free(w, t, rise, m, work)
         # After a dependent column comes in, another must go before any more can come.
-        admitting = held > 1 and not (dependent and leaving >= 0)
-        for slot in range(q):
-            j = watched[slot]
-            change[slot] += rise * g[j]
-            end = sign[j] * (c[j] - change[slot])
-            if end < -tolerance[j] and admitting:
-                room = max(nudged[j], 0.0)
-                if room / (room - end) < share:
-                    share, leaving, entering = room / (room - end), NONE, slot
+        admitting = fixed > 1 and not (dependent and leaving >= 0)
+        share, entering = _ratio_test_fixed(share, rise, admitting, q, work)
 
         share = min(share, 1.0)
         t += share * rise
         excess *= 1 - share
-        for i in range(m):
-            w[free[i]] += share * step[i]
-            c[free[i]] *= 1 - share
-            z[i] *= 1 - share
-        for slot in range(q):
-            j = watched[slot]
-            nudged[j] += share * (sign[j] * (c[j] - change[slot]) - nudged[j])
-            c[j] -= share * change[slot]
-
-        if t < 0 or leaving == entering:
+        _advance(share, w, z, m, q, work)
+        if t < 0 or (leaving < 0 and entering < 0):
             break
+
         if entering >= 0:
-            newest = j = watched[entering]
-            newest_side, turn = sign[j], -sign[j]
-            w[j] = sign[j] * t
-            release(G, work, m, q, entering)
-            q -= 1
-            z[m] = (c[j] - dot(step, z, m)) / step[m]
-            u[m] = (g[j] - dot(step, u, m)) / step[m]
-            m += 1
-            dependent = is_dependent(R, m, squares[j])
-            for i in range(m):
-                u[i] += turn * step[i]
+            newest = j = work.candidates[entering]
+            newest_side, turn, w[j] = sign[j], -sign[j], sign[j] * t
+            dependent = _pivot_in(G, entering, z, u, m, q, work)
+            m, q, fixed, mass = m + 1, q - 1, fixed - 1, mass - work.squares[j]
         else:
-            j, turn = free[leaving], side
-            for i in range(leaving + 1):
-                u[i] += turn * R[i, leaving]
-            hold(work, m, q, leaving)
-            m -= 1
+            j, turn = work.free[leaving], side
             # A column that turns straight back was freed by round-off, and would be again.
-            if j != newest or side != newest_side:
-                nudged[j] = 0.0
-                watch(G, work, m, q, j)
-                q += 1
-            newest, dependent = -1, False
+            may_return = j != newest or side != newest_side
+            _pivot_out(G, leaving, side, may_return, u, m, q, work)
+            m, q, fixed, mass = m - 1, q + may_return, fixed + 1, mass + work.squares[j]
+            newest, dependent, peak = NONE, False, max(peak, mass)
 
         sign[j] += turn
         excess += turn * c[j]
-        held += 1 if sign[j] != 0 else -1
-        mass += squares[j] if sign[j] != 0 else -squares[j]
-        peak = max(peak, mass)
         for i in range(d):
             g[i] += turn * G[j, i]
-        if mass < 1e-3 * peak:
+        if mass < _MASS_DROP * peak:
             # Columns far larger than the rest have left, and their round-off must not stay.
             _sum_boundary(G, work)
-            mass = 0.0
-            for i in range(d):
-                mass += abs(sign[i]) * squares[i]
-            peak = mass
-            for i in range(m):
-                u[i] = g[free[i]]
-            forward(R, m, u)
+            _project(g, u, m, work)
+            peak = mass = _measure_boundary(d, movable, work)[1]
     return m, t
+
+
+@inlined
+def _screen(
+    G: Floats, start: float, mu: float, typical: float, m: int, movable: int, work: Work
+) -> int:
+    """Make candidates of the fixed columns whose s·c is near 0, and return how many there are."""
+    sign, c, q = work.sign, work.c, ZERO
+    near = np.inf if mu < 0.6 * start or movable < len(G) else typical * max(1 - mu / start, 0.2)
+    for j in range(movable):
+        if sign[j] != 0 and sign[j] * c[j] < near:
+            work.perturbed[j] = max(sign[j] * c[j], TIE_BREAK * typical * uneven(j))
+            add_candidate(G, work, m, q, j)
+            q += 1
+    return q
+
+
+@inlined
+def _direction(
+    excess: float, mass: float, z: Floats, u: Floats, d: int, m: int, q: int, work: Work
+) -> float:
+    """The Newton step of the free weights and its change in c. Return the step of t."""
+    step, h = work.step, dot(work.sign, work.g, d)
+    rise = (excess - dot(u, z, m)) / max(h - dot(u, u, m), PIVOT_FLOOR * max(h, mass))
+    for i in range(m):
+        step[i] = z[i] - rise * u[i]
+    backward(work.R, m, step)
+    multiply(work.panel, q, m, step, work.change)
+    return rise
+
+
+@inlined
+def _ratio_test_free(
+    w: Floats, t: float, rise: float, m: int, work: Work
+) -> tuple[float, int, float]:
+    """The share of the step at which a free weight first reaches ±t, its position and its side."""
+    free, step, negligible = work.free, work.step, work.negligible
+    share, leaving, side = np.inf, NONE, 0.0
+    for i in range(m):
+        j = free[i]
+        if t + rise - abs(w[j] + step[i]) < negligible[j]:
+            toward = -1.0 if w[j] + step[i] < 0 else 1.0
+            room = t - toward * w[j]
+            reach = share_to_bound(room, room + rise - toward * step[i])
+            if reach < share:
+                share, leaving, side = reach, i, toward
+    return share, leaving, side
+
+
+@inlined
+def _ratio_test_fixed(
+    share: float, rise: float, admitting: bool, q: int, work: Work
+) -> tuple[float, int]:
+    """The slot of a candidate whose c reaches 0 before `share`, and the share then.
+
+    In the same pass, each candidate's change of c gets the boundary's part.
+    """
+    candidates, change, sign, c, g = work.candidates, work.change, work.sign, work.c, work.g
+    perturbed, tolerance, entering = work.perturbed, work.tolerance, NONE
+    for slot in range(q):
+        j = candidates[slot]
+        change[slot] += rise * g[j]
+        end = sign[j] * (c[j] - change[slot])
+        if end < -tolerance[j] and admitting:
+            room = max(perturbed[j], 0.0)
+            if room / (room - end) < share:
+                share, entering = room / (room - end), slot
+    return share, entering
+
+
+@inlined
+def _advance(share: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> None:
+    """Take this share of the step."""
+    free, candidates, step, change = work.free, work.candidates, work.step, work.change
+    sign, c, perturbed = work.sign, work.c, work.perturbed
+    for i in range(m):
+        w[free[i]] += share * step[i]
+        c[free[i]] *= 1 - share
+        z[i] *= 1 - share
+    for slot in range(q):
+        j = candidates[slot]
+        perturbed[j] += share * (sign[j] * (c[j] - change[slot]) - perturbed[j])
+        c[j] -= share * change[slot]
+
+
+@inlined
+def _pivot_in(G: Floats, slot: int, z: Floats, u: Floats, m: int, q: int, work: Work) -> bool:
+    """Free the candidate in `slot`, and return whether its column is dependent."""
+    j, column = work.candidates[slot], work.step
+    free_column(G, work, m, q, slot)
+    z[m] = (work.c[j] - dot(column, z, m)) / column[m]
+    u[m] = (work.g[j] - dot(column, u, m)) / column[m]
+    side = work.sign[j]
+    for i in range(m + 1):
+        u[i] -= side * column[i]
+    return is_dependent(work.R, m + 1, work.squares[j])
+
+
+@inlined
+def _pivot_out(
+    G: Floats, leaving: int, side: float, may_return: bool, u: Floats, m: int, q: int, work: Work
+) -> None:
+    """Fix the free weight at position `leaving` on the boundary; as a candidate if `may_return`."""
+    j, R = work.free[leaving], work.R
+    for i in range(leaving + 1):
+        u[i] += side * R[i, leaving]
+    fix_column(work, m, q, leaving)
+    if may_return:
+        work.perturbed[j] = 0.0
+        add_candidate(G, work, m - 1, q, j)

@@ -4,15 +4,13 @@ Arrays of weights or correlations are (..., d, k), and λ broadcasts against (..
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from onebit.arrays import Floats
-
-# (X, Y, distinct λ in descending order, threads) -> weights (L, d, k)
-Method = Callable[[Floats, Floats, Floats, int], Floats]
+from onebit.common.arrays import Floats
+from onebit.solvers.method import Method
 
 
 class Penalty(ABC):
@@ -22,7 +20,6 @@ class Penalty(ABC):
     decades: int = 4  # how far below λ_max the useful range of λ goes
     has_path: bool = False
     has_theory: bool = False
-    compression: Literal["sparse", "one_bit"] | None = None
     # Two optional facts that let CVXPY be given a better program.
     degree: int | None = None  # p such that f(aw) = aᵖ f(w) for a > 0
     dual_is_box: bool = False  # the dual constraint is |Xᵀθ| ≤ λ/2, entry by entry
@@ -47,7 +44,7 @@ class Penalty(ABC):
         """The relative gap that errors of size `noise` in Xᵀe cause, when f* is smooth."""
         return np.asarray(np.sum(noise**2, axis=-2) / (lam * objective))
 
-    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+    def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
         """Give an interior-point solution w (d,) the exact structure of the minimiser."""
         return w
 
@@ -73,10 +70,10 @@ class Ridge(Penalty):
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.sum_squares(w)
 
-    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-        from onebit.solvers.cleanup import clean_l2
+    def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.polish import polish_l2
 
-        return clean_l2(X, y, w, lam)
+        return polish_l2(X, y, w, lam)
 
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.ridge import by_gram, by_qr
@@ -108,7 +105,6 @@ class Lasso(Norm):
     name = "l1"
     decades = 3
     has_path = has_theory = True
-    compression = "sparse"
     dual_is_box = True
     dual_order = np.inf
 
@@ -121,21 +117,20 @@ class Lasso(Norm):
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.norm1(w)
 
-    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-        from onebit.solvers.cleanup import clean_l1
+    def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.polish import polish_l1
 
-        return clean_l1(X, y, w, lam / 2)
+        return polish_l1(X, y, w, lam / 2)
 
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.homotopy import L1
 
-        return L1().methods(self)
+        return L1().methods(self.polish)
 
 
 class MaxNorm(Norm):
     name = "linf"
     has_path = has_theory = True
-    compression = "one_bit"
     dual_order = 1
 
     def value(self, W: Floats) -> Floats:
@@ -147,15 +142,20 @@ class MaxNorm(Norm):
     def expression(self, cp: Any, w: Any) -> Any:
         return cp.norm_inf(w)
 
-    def clean(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-        from onebit.solvers.cleanup import clean_linf
+    def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
+        from onebit.solvers.polish import polish_linf
 
-        return clean_linf(X, y, w, lam / 2)
+        return polish_linf(X, y, w, lam / 2)
 
     def path_methods(self) -> Sequence[Method]:
         from onebit.solvers.homotopy import Linf
 
-        return Linf().methods(self)
+        return Linf().methods(self.polish)
 
 
 PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}
+
+
+def solver_for(penalty: str, wanted: str) -> str:
+    """The solver that is wanted, or CVXPY for a penalty that has no path solver."""
+    return wanted if PENALTIES[penalty].has_path else "cvxpy"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 
 
 def reduce_rows(X: Floats, Y: Floats) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.solvers.reduction import reduce_rows
 
 _EPS = np.finfo(np.float64).eps

@@ -7,10 +7,11 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound
-from onebit.solvers.penalties import PENALTIES, Method, Penalty
+from onebit.solvers.method import Method
+from onebit.solvers.penalties import PENALTIES, Penalty
 
 # Aim below the bound, so that a gap worked out with other round-off meets it too.
 _AIM = 0.5
@@ -107,7 +108,7 @@ def _certified(
     def bound() -> Floats:
         return gap_bound(X, Y, best.weights, penalty, lambdas, best.objective, solver)
 
-    # In the useful range of λ, round-off is an excuse only once every method has been tried.
+    # In the useful range of λ, every method is tried before the wider round-off bound is accepted.
     useful = lambdas[:, None] >= 1e-5 * penalty.lambda_max(X.T @ Y)
     for method in fallbacks:
         short = np.abs(best.gap) > _AIM * np.where(useful, TOLERANCE[solver], bound())

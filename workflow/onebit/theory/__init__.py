@@ -1,7 +1,7 @@
 """Predictions for a Gaussian mixture that draw no training set. docs/theory.md derives them."""
 
 from onebit.theory.finite_size import finite_size_draws, finite_size_fits
-from onebit.theory.model import margin_bound
+from onebit.theory.limit import margin_bound
 from onebit.theory.prediction import THEORIES, predict, predict_columns
 
 __all__ = [

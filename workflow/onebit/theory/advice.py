@@ -5,18 +5,20 @@ the finite-size model picks λ and states the error. Where that model would be s
 maps, the limit does both, and is confined to λ that leave enough weights free.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
+from onebit.compression import Compression, Sparse, usual_compressions
+from onebit.datasets.parameters import Mixture, is_number
 from onebit.errors import InputError
 from onebit.metrics import q_k
 from onebit.theory.finite_size import draw_cost, finite_size_columns
 from onebit.theory.limit import State
-from onebit.theory.model import Mixture, is_number
-from onebit.theory.rules import Clip, Rule, Shrink, SoftThreshold, rule_for
+from onebit.theory.prox import PROXES, Clip, Prox, Shrink, SoftThreshold, prox_for
 
 _BUDGET, _FEWEST_DRAWS, _MOST_DRAWS = 900_000, 8, 48
 # Searches run over the log-odds of the free share, which rise as λ falls and need no root.
@@ -48,7 +50,7 @@ class Sparsity(NamedTuple):
 
 @dataclass(frozen=True)
 class CompressionMaps:
-    """Arrays (len(c), len(d_over_n)), each at its own best λ. n, k, r and σ are held fixed.
+    """Arrays (len(c), len(d_over_n)), each at its own best λ. n, k, r and σ are fixed fixed.
 
     `margin_ratio` is the one-bit margin over ridge's, which shows the cost of one bit even where
     both errors are tiny. `sparsification` is d over the fewest non-zero weights a class that
@@ -67,13 +69,14 @@ def best_lambda(
     *, d: int, n: int, k: int, r: float, c: float, sigma: float, penalty: str
 ) -> BestLambda:
     """The λ of least error. On a plateau, such as ridge's, a λ at its near edge."""
-    mixture, rule = Mixture(d, n, k, r, c, sigma), rule_for(penalty)
-    odds, margin = _scan(mixture, rule)
+    mixture, prox = Mixture(d, n, k, r, c, sigma), prox_for(penalty)
+    compressions = usual_compressions(penalty)
+    odds, margin = _scan(mixture, prox)
     low = max(odds[margin >= 0.999 * margin.max()][-1] - 0.5, odds[0])
     high = odds[margin >= 0.75 * margin.max()][-1]
     for _ in range(2):
         odds = np.linspace(low, high, _ZOOM_POINTS)
-        curve = _curve(mixture, rule, odds)
+        curve = _curve(mixture, prox, odds, compressions)
         # The margin decides among errors that underflow.
         best = np.lexsort((-curve["margin"], curve["error"]))[0]
         low, high = odds[max(best - 1, 0)], odds[min(best + 1, len(odds) - 1)]
@@ -81,8 +84,8 @@ def best_lambda(
     return BestLambda(
         lambda_=point["lambda"],
         error=point["error"],
-        compressed_error=point[rule.compressed_name] if rule.compressed_name else None,
-        share=point[rule.share_name] if rule.share_name else None,
+        compressed_error=point[compressions[0].error_name] if compressions else None,
+        share=point[prox.share_name] if prox.share_name else None,
         theory="finite_size" if _draws(mixture) else "all_lambda",
     )
 
@@ -103,7 +106,7 @@ def most_sparsity(
     found = None
     for _ in range(3):
         odds = np.linspace(low, high, _ZOOM_POINTS)
-        curve = _curve(mixture, SoftThreshold, odds)
+        curve = _curve(mixture, SoftThreshold, odds, [Sparse()])
         meets = curve["error"] + 2 * curve["error_stderr"] <= target_error
         if not meets.any():
             break
@@ -112,6 +115,26 @@ def most_sparsity(
         found = Sparsity(point["lambda"], point["nonzero_share"], point["error"])
         low, high = odds[max(first - 1, 0)], odds[first]
     return found
+
+
+def advice_rows(mixture: Mixture, target_error: float) -> list[dict[str, str | float]]:
+    """A mixture's rows of advice.csv, with NaN where a value does not apply or is out of reach."""
+
+    def row(goal: str, penalty: str, *values: float | None) -> dict[str, str | float]:
+        names = ("lambda", "error", "compressed_error", "share")
+        numbers = zip(names, np.array(values, dtype=float).tolist(), strict=True)
+        return {"goal": goal, "penalty": penalty, **dict(numbers)}
+
+    rows = []
+    for penalty in PROXES:
+        best = best_lambda(**vars(mixture), penalty=penalty)
+        values = best.lambda_, best.error, best.compressed_error, best.share
+        rows.append(row("least error", penalty, *values))
+    lam, share, error = most_sparsity(**vars(mixture), target_error=target_error) or [None] * 3
+    return [
+        *rows,
+        row(f"most sparsity at error ≤ {target_error:g}", "l1", lam, error, error, share),
+    ]
 
 
 def compression_maps(
@@ -162,7 +185,7 @@ def _fewest_weights(mixture: Mixture, needed: float) -> float | None:
     The allowance is empirical: the finite-size model needs about that many more.
     """
     state = _trusted_states(mixture, SoftThreshold)
-    counts, rising = mixture.d * state.rule.free, slice(state.margin.argmax() + 1)
+    counts, rising = mixture.d * state.prox.free, slice(state.margin.argmax() + 1)
     weights = float(np.interp(needed, state.margin[rising], counts[rising])) + mixture.k / 2
     return weights if np.interp(weights, counts, state.margin, right=0) >= needed else None
 
@@ -177,37 +200,39 @@ def _odds_of(mixture: Mixture, free_weights: float) -> float:
     return float(np.log(free_weights / (min(mixture.d, mixture.n) - free_weights)))
 
 
-def _trusted_odds(mixture: Mixture, rule: type[Rule]) -> Floats:
+def _trusted_odds(mixture: Mixture, prox: type[Prox]) -> Floats:
     """A grid of odds at which the limit holds: enough weights are free, or half that can be."""
-    fewest = min(rule.fewest_free(mixture.k), min(mixture.d, mixture.n) / 2)
+    fewest = min(prox.fewest_free(mixture.k), min(mixture.d, mixture.n) / 2)
     least = _odds_of(mixture, fewest) if fewest else _LEAST_ODDS
     return np.linspace(least, _GREATEST_ODDS, _SCAN_POINTS)
 
 
-def _trusted_states(mixture: Mixture, rule: type[Rule]) -> State:
-    return State(mixture, rule, _trusted_odds(mixture, rule), feedback=True)
+def _trusted_states(mixture: Mixture, prox: type[Prox]) -> State:
+    return State(mixture, prox, _trusted_odds(mixture, prox), feedback=True)
 
 
-def _scan(mixture: Mixture, rule: type[Rule]) -> tuple[Floats, Floats]:
+def _scan(mixture: Mixture, prox: type[Prox]) -> tuple[Floats, Floats]:
     """The odds that may be recommended, and the limit's margin at each."""
     every = np.linspace(_LEAST_ODDS, _GREATEST_ODDS, _SCAN_POINTS)
-    odds = every if _draws(mixture) else _trusted_odds(mixture, rule)
-    return odds, State(mixture, rule, odds, feedback=True).margin
+    odds = every if _draws(mixture) else _trusted_odds(mixture, prox)
+    return odds, State(mixture, prox, odds, feedback=True).margin
 
 
-def _curve(mixture: Mixture, rule: type[Rule], odds: Floats) -> dict[str, Floats]:
+def _curve(
+    mixture: Mixture, prox: type[Prox], odds: Floats, compressions: Sequence[Compression]
+) -> dict[str, Floats]:
     """Columns like those of `predict`, from the best theory that is affordable."""
-    state = State(mixture, rule, odds, feedback=True)
+    state = State(mixture, prox, odds, feedback=True)
     columns = {"lambda": state.lambdas}
     if draws := _draws(mixture):
-        return columns | finite_size_columns(mixture, rule, state.lambdas, draws)
+        return columns | finite_size_columns(mixture, prox, state.lambdas, draws, compressions)
     columns |= {"error": q_k(state.margin, mixture.k), "margin": state.margin}
-    if rule.share_name:
-        columns[rule.share_name] = state.rule.share
-    if rule.compressed_name:
+    if prox.share_name:
+        columns[prox.share_name] = state.prox.share
+    for compression in compressions:
         # Sparsifying keeps all, or all but the least 2%, of the limit's non-zero weights.
-        margin = state.sign_margin if rule is Clip else state.margin
-        columns[rule.compressed_name] = q_k(margin, mixture.k)
+        margin = state.margin if isinstance(compression, Sparse) else state.sign_margin
+        columns[compression.error_name] = q_k(margin, mixture.k)
     return columns
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
-from onebit.theory.rules import Response, Rule
+from onebit.theory.prox import Prox, Response
 
 _TOLERANCE = 1e-9
 _STEPS = 2000
@@ -31,8 +31,8 @@ class Problems(NamedTuple):
 class Dual:
     """The problems of one penalty that share the class averages M̃ (k, d)."""
 
-    def __init__(self, averages: Floats, m: float, rule: type[Rule]) -> None:
-        self.averages, self.m, self.rule = averages, m, rule
+    def __init__(self, averages: Floats, m: float, prox: type[Prox]) -> None:
+        self.averages, self.m, self.prox = averages, m, prox
         k, d = averages.shape
         # With few classes, all the Hessians are one matrix product with this table.
         small = d * k * k <= _MOST_PRODUCTS
@@ -71,7 +71,7 @@ class Dual:
     def _evaluate(self, problems: Problems, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """η, the dual objective, its gradient and the Newton step at a."""
         g, p, lambdas, rho = problems
-        response = self.rule.respond(a @ self.averages + g, lambdas, rho)
+        response = self.prox.respond(a @ self.averages + g, lambdas, rho)
         eta = response.value
         value = np.vecdot(a, a / (2 * self.m) - p) + np.vecdot(eta, eta) / (2 * rho[:, 0])
         gradient = a / self.m - p + eta @ self.averages.T / rho

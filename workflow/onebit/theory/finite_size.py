@@ -2,17 +2,19 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
+from onebit.compression import Compression
+from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError
-from onebit.metrics import gmm_errors, gmm_margin
+from onebit.metrics.evaluation import on_mixture
 from onebit.theory.dual import Dual, Problems
 from onebit.theory.limit import State, solve_limit
-from onebit.theory.model import COMMON, CONTRAST, Mixture
-from onebit.theory.rules import Rule
+from onebit.theory.prox import Prox
+from onebit.theory.symmetry import COMMON, CONTRAST
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +43,11 @@ def finite_size_draws(d: int, k: int) -> int:
 
 
 def finite_size_columns(
-    mixture: Mixture, rule: type[Rule], lambdas: Floats, draws: int
+    mixture: Mixture,
+    prox: type[Prox],
+    lambdas: Floats,
+    draws: int,
+    compressions: Sequence[Compression] = (),
 ) -> dict[str, Floats]:
     """The mean of each quantity over the draws, and its standard error."""
     if not finite_size_fits(mixture.d, mixture.k):
@@ -49,20 +55,17 @@ def finite_size_columns(
             f"the finite-size model needs d·k ≤ {_MOST_WEIGHTS:,} and k ≤ {_MOST_CLASSES}; got "
             f"d = {mixture.d:,} and k = {mixture.k}. Use the all_lambda theory"
         )
-    state = solve_limit(mixture, rule, lambdas, feedback=True).state
-    paper_share = solve_limit(mixture, rule, lambdas, feedback=False).share
+    state = solve_limit(mixture, prox, lambdas, feedback=True).state
+    paper_share = solve_limit(mixture, prox, lambdas, feedback=False).share
+    predicts_sparsity = prox.share_name == "nonzero_share"
     samples: dict[str, Floats] = defaultdict(lambda: np.empty((draws, len(lambdas))))
     for draw in range(draws):
         if draw % max(draws // 8, 1) == 0:
             log.info("Finite-size draw %d of %d", draw + 1, draws)
         for part, means, W in draw_weights(state, lambdas, draw):
-            samples["error"][draw, part] = gmm_errors(W, means, mixture.sigma)
-            samples["margin"][draw, part] = gmm_margin(W, means, mixture.sigma)
-            if rule.share_name:
-                samples[rule.share_name][draw, part] = rule.measure_share(W)
-            if rule.compressed_name:
-                small = rule.compress(W, paper_share[part])
-                samples[rule.compressed_name][draw, part] = gmm_errors(small, means, mixture.sigma)
+            kept = paper_share[part] if predicts_sparsity else None
+            for name, values in on_mixture(W, means, mixture.sigma, compressions, kept).items():
+                samples[name][draw, part] = values
     columns = {}
     for name, values in samples.items():
         # Measured from the first draw, so that a constant stays exact.
@@ -82,11 +85,11 @@ def draw_weights(
     mixture = state.mixture
     d, k = mixture.d, mixture.k
     generator = np.random.default_rng([_SEED, draw])
-    means = _times(np.sqrt(mixture.C), generator.standard_normal((k, d)))[0]
+    means = _times(np.sqrt(state.C), generator.standard_normal((k, d)))[0]
     averages = means + mixture.sigma / np.sqrt(mixture.m) * generator.standard_normal((k, d))
     normals = generator.standard_normal((k, d))
-    dual = Dual(averages, mixture.m, type(state.rule))
-    labels, deviation = _times(mixture.P, np.eye(k))[0], np.sqrt(state.noise)
+    dual = Dual(averages, mixture.m, type(state.prox))
+    labels, deviation = _times(state.P, np.eye(k))[0], np.sqrt(state.noise)
     batch = max(_BATCH_WEIGHTS // (k * max(d, k * k)), 1)
     for first in range(0, len(lambdas), batch):
         part = slice(first, first + batch)

@@ -5,6 +5,7 @@ free share F, everything on the diagonal is explicit, λ included. So there is o
 one in the correlation Ω of two classes' fields.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
+from onebit.datasets.parameters import Mixture
 from onebit.errors import NumericalError
-from onebit.theory.model import COMMON, CONTRAST, Mixture
-from onebit.theory.rules import Rule
+from onebit.theory.prox import Prox
+from onebit.theory.symmetry import COMMON, CONTRAST, diagonal, label_matrix, mean_covariance
 
 TOLERANCE = 1e-8
 # Free shares down to e^−300, whose squares still fit a float; below that W counts as zero.
@@ -30,24 +32,25 @@ class State:
     Arrays are (L,), or (2, L) for the eigenvalues of a matrix.
     """
 
-    def __init__(self, mixture: Mixture, rule: type[Rule], odds: Floats, *, feedback: bool) -> None:
+    def __init__(self, mixture: Mixture, prox: type[Prox], odds: Floats, *, feedback: bool) -> None:
         d, n, m, variance = mixture.d, mixture.n, mixture.m, mixture.sigma**2
         self.mixture = mixture
+        self.C, self.P = mean_covariance(mixture), label_matrix(mixture)
         self.gain = d / n if feedback else 0.0
         most = min(d, n) if feedback else d
         used, unused = most * expit(odds), most * expit(-odds)
-        self.rule = rule(used / d, (d - most + unused) / d)
+        self.prox = prox(used / d, (d - most + unused) / d)
         # 1 − gain·F, the share of the training rows that the free weights have not fitted.
         self.slack = (n - most + unused) / n if feedback else np.ones_like(odds)
         self.rho = n * variance * self.slack
         chi = variance * used / self.rho
-        self.A = mixture.P / ((1 + chi) / m + chi / variance * mixture.C)
-        self.label_noise = m * variance * (1 - mixture.P**2) / (1 + chi) ** 2
+        self.A = self.P / ((1 + chi) / m + chi / variance * self.C)
+        self.label_noise = m * variance * (1 - self.P**2) / (1 + chi) ** 2
         # Σ = source + gain·E[ηηᵀ]
-        self.source = self.A**2 * (mixture.C + variance / m) + self.label_noise
-        damping = self.slack + self.gain * self.rule.shortfall()
-        self.S = np.sqrt(mixture.diagonal(self.source) / damping)
-        self.lambdas = self.rule.lambdas(self.S, self.rho, d)
+        self.source = self.A**2 * (self.C + variance / m) + self.label_noise
+        damping = self.slack + self.gain * self.prox.shortfall()
+        self.S = np.sqrt(diagonal(self.source, mixture.k) / damping)
+        self.lambdas = self.prox.lambdas(self.S, self.rho, d)
 
     @cached_property
     def _alike(self) -> NDArray[np.bool_]:
@@ -63,7 +66,7 @@ class State:
         gap = np.minimum(wanted / self.slack, 1)
         # On log scales the left side has a slope near 1 to 1.5, so Newton's method cannot stray.
         for _ in range(_NEWTON_STEPS):
-            shortfall, slope = self.rule.spread_shortfall(gap) if self.gain else (0.0, 0.0)
+            shortfall, slope = self.prox.spread_shortfall(gap) if self.gain else (0.0, 0.0)
             left = self.slack * gap + self.gain * shortfall
             miss = np.log(left / wanted)
             pending = np.abs(miss) > 1e-12
@@ -77,7 +80,7 @@ class State:
     def moments(self) -> Floats:
         """The eigenvalues of E[η(u)η(u)ᵀ] / S²."""
         gap, k = self.gap_and_residual[0], self.mixture.k
-        square, spread = self.rule.spread(np.ones_like(gap)), self.rule.spread(gap)
+        square, spread = self.prox.spread(np.ones_like(gap)), self.prox.spread(gap)
         contrast = np.where(self._alike, spread, 2 * square - spread)
         return np.stack([np.maximum(k * square - (k - 1) * contrast, 0), contrast])
 
@@ -89,7 +92,7 @@ class State:
     @cached_property
     def margin(self) -> Floats:
         """Eq. 9: (H₁₁ − H₁₂) / (σ√(2(K₁₁ − K₁₂)))."""
-        return self._margin(self.rule.free, self.moments[CONTRAST])
+        return self._margin(self.prox.free, self.moments[CONTRAST])
 
     @property
     def sign_margin(self) -> Floats:
@@ -100,7 +103,7 @@ class State:
 
     def _margin(self, slope: Floats, spread: Floats) -> Floats:
         mixture = self.mixture
-        signal = (mixture.C * self.A)[CONTRAST] / (mixture.sigma * self.S)
+        signal = (self.C * self.A)[CONTRAST] / (mixture.sigma * self.S)
         return signal * slope * np.sqrt(mixture.d / (2 * spread))
 
 
@@ -118,19 +121,19 @@ class Limit:
 
     @property
     def share(self) -> Floats:
-        share = self.state.rule.share
+        share = self.state.prox.share
         return np.where(self.zero, np.round(share), share)
 
 
-def solve_limit(mixture: Mixture, rule: type[Rule], lambdas: Floats, *, feedback: bool) -> Limit:
+def solve_limit(mixture: Mixture, prox: type[Prox], lambdas: Floats, *, feedback: bool) -> Limit:
     """Bisect on the odds of the free share, along which λ falls, and check both equations."""
     odds = np.full(len(lambdas), -_WIDEST_ODDS)
-    zero = State(mixture, rule, odds, feedback=feedback).lambdas <= lambdas
+    zero = State(mixture, prox, odds, feedback=feedback).lambdas <= lambdas
     for halving in range(_BISECTIONS):
         middle = odds + _WIDEST_ODDS / 2**halving
-        too_few = State(mixture, rule, middle, feedback=feedback).lambdas > lambdas
+        too_few = State(mixture, prox, middle, feedback=feedback).lambdas > lambdas
         odds = np.where(too_few & ~zero, middle, odds)
-    state = State(mixture, rule, odds, feedback=feedback)
+    state = State(mixture, prox, odds, feedback=feedback)
     missed = np.where(zero, 0.0, np.abs(state.lambdas / lambdas - 1))
     residual = np.maximum(missed, state.gap_and_residual[1])
     failed = ~((residual < TOLERANCE) & np.isfinite(state.margin))
@@ -140,3 +143,9 @@ def solve_limit(mixture: Mixture, rule: type[Rule], lambdas: Floats, *, feedback
             f"its relative residual is {residual[failed][0]:.2g}"
         )
     return Limit(state, zero, residual)
+
+
+def margin_bound(*, d: int, n: int, k: int, r: float, sigma: float) -> float:
+    """Theorem 4.1, with its missing 1/σ: the margin that no penalty can exceed."""
+    m = Mixture(d, n, k, r, 0.0, sigma).m
+    return (1 - r) * math.sqrt(d / (2 * (1 - r + sigma**2 / m))) / sigma

@@ -1,17 +1,19 @@
 """The public face of the three theories."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.arrays import Floats
+from onebit.common.arrays import Floats
+from onebit.compression import Compression, usual_compressions
+from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError
 from onebit.metrics import q_k
 from onebit.theory.finite_size import finite_size_columns, finite_size_draws
 from onebit.theory.limit import solve_limit
-from onebit.theory.model import Mixture
-from onebit.theory.rules import rule_for
+from onebit.theory.prox import prox_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,44 +33,40 @@ def predict(
     penalty: str,
     lambdas: ArrayLike,
     theory: str = "all_lambda",
+    compressions: Sequence[Compression] | None = None,
 ) -> "pd.DataFrame":
     """One row for each λ, in the order given, and a column for each quantity that applies.
 
     Every theory gives `error` and `margin`, with `nonzero_share` for `l1` and `boundary_share`
     for `linf`. `finite_size` adds `error_sparsified` for `l1`, `error_one_bit` for `linf`, and
     `<quantity>_stderr` for each quantity. c is the share of labels really corrupted.
+    `compressions` replaces those of the paper, so that any can be tried on any penalty.
     """
     import pandas as pd
 
-    columns = predict_columns(
-        d=d, n=n, k=k, r=r, c=c, sigma=sigma, penalty=penalty, lambdas=lambdas, theory=theory
-    )
-    return pd.DataFrame(columns)
+    mixture = Mixture(d, n, k, r, c, sigma)
+    return pd.DataFrame(predict_columns(mixture, penalty, lambdas, theory, compressions))
 
 
 def predict_columns(
-    *,
-    d: int,
-    n: int,
-    k: int,
-    r: float,
-    c: float,
-    sigma: float,
+    mixture: Mixture,
     penalty: str,
     lambdas: ArrayLike,
     theory: str = "all_lambda",
+    compressions: Sequence[Compression] | None = None,
 ) -> dict[str, Floats]:
     """The columns of `predict`, without importing pandas."""
-    mixture, rule, grid = Mixture(d, n, k, r, c, sigma), rule_for(penalty), _checked(lambdas)
+    prox, grid = prox_for(penalty), _checked(lambdas)
     if theory not in THEORIES:
         raise InputError(f"theory must be one of {', '.join(THEORIES)}; got {theory!r}")
     if theory == "finite_size":
         draws = finite_size_draws(mixture.d, mixture.k)
-        return {"lambda": grid} | finite_size_columns(mixture, rule, grid, draws)
-    limit = solve_limit(mixture, rule, grid, feedback=theory == "all_lambda")
+        chosen = usual_compressions(penalty) if compressions is None else compressions
+        return {"lambda": grid} | finite_size_columns(mixture, prox, grid, draws, chosen)
+    limit = solve_limit(mixture, prox, grid, feedback=theory == "all_lambda")
     columns = {"lambda": grid, "error": q_k(limit.margin, mixture.k), "margin": limit.margin}
-    if rule.share_name:
-        columns[rule.share_name] = limit.share
+    if prox.share_name:
+        columns[prox.share_name] = limit.share
     return columns
 
 

@@ -1,0 +1,1 @@
+"""Small classifiers of real data: their training, and the file that stores one."""

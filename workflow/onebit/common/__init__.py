@@ -1,0 +1,1 @@
+"""What every layer shares: array types, Numba compilation and atomic writes."""

@@ -1,0 +1,38 @@
+"""Files that appear whole or not at all."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from onebit.errors import OnebitError
+
+SCRATCH_NAME = re.compile(r"\.part-[0-9a-f]{12}\.[a-z0-9]+")
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Give a scratch path with the same suffix, and rename it to `path` on success."""
+    path = Path(path)
+    # A name of its own, since the job of a killed run may still be writing the same result.
+    scratch = path.with_name(f".part-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise OnebitError(f"Could not write {path}: {error}") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_npz(path: str | Path, arrays: Mapping[str, Any]) -> None:
+    with atomic(path) as scratch:
+        np.savez_compressed(scratch, allow_pickle=False, **arrays)

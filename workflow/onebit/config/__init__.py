@@ -1,1 +1,0 @@
-"""The validated configuration. Only planning reads it; stages get plain parameters."""

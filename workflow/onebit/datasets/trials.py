@@ -1,0 +1,47 @@
+"""One trial of a dataset: the training problem, and what is needed to score its solutions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onebit.common.arrays import Floats, Integers
+from onebit.datasets.labels import Labels
+from onebit.datasets.preprocessing import Preprocessing
+
+
+@dataclass(frozen=True)
+class MixtureTrial:
+    """Rows drawn from a mixture. Its means (k, d) give exact errors, so it has no test set."""
+
+    X: Floats
+    labels: Labels
+    true_labels: Labels
+    means: Floats
+
+    def training(self) -> tuple[Floats, Floats]:
+        """X and the one-hot labels."""
+        return self.X, np.eye(len(self.means))[self.labels]
+
+
+@dataclass(frozen=True)
+class SplitTrial:
+    """Training and test rows of a raw matrix, which the trials of one block share."""
+
+    raw: NDArray
+    rows: Integers
+    labels: Labels
+    true_labels: Labels
+    test_rows: Integers
+    test_labels: Labels
+    preprocessing: Preprocessing
+
+    def training(self) -> tuple[Floats, Floats]:
+        """X, and the one-hot labels less the intercept."""
+        return self.preprocessing.problem(self.raw[self.rows], self.labels)
+
+    def test(self) -> tuple[Floats, Labels]:
+        return self.preprocessing.apply(self.raw[self.test_rows]), self.test_labels
+
+
+Trial = MixtureTrial | SplitTrial

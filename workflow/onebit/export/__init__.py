@@ -1,1 +1,0 @@
-"""From certified weights to classifiers that can be shipped."""

@@ -1,0 +1,86 @@
+"""From the evaluations of single trials to curves: means, certificates and the cross-check."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from onebit.common.arrays import Floats
+from onebit.errors import NumericalError
+
+_ROUND_OFF = 1e-12
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """For T trials and L values of λ: quantities (T, L), and gaps and objectives (T, L, k)."""
+
+    lambdas: Floats
+    quantities: Mapping[str, Floats]
+    gap: Floats
+    objective: Floats
+
+
+Point = dict[str, Any]
+_COLUMNS = ("lambda", "source", "quantity", "value", "stderr", "trials")
+
+
+def _point(*cells: Any) -> Point:
+    return dict(zip(_COLUMNS, cells, strict=True))
+
+
+def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
+    values = defaultdict(list)
+    for evaluation in evaluations:
+        for quantity, table in evaluation.quantities.items():
+            for lam, column in zip(evaluation.lambdas, table.T, strict=True):
+                values[quantity, lam].extend(column)
+    for (quantity, lam), trials in values.items():
+        count = len(trials)
+        stderr = np.std(trials, ddof=1) / np.sqrt(count) if count > 1 else np.nan
+        yield _point(lam, source, quantity, float(np.mean(trials)), float(stderr), count)
+
+
+def predicted(theory: str, columns: Mapping[str, Floats]) -> Iterator[Point]:
+    for quantity, values in columns.items():
+        if quantity != "lambda" and not quantity.endswith("_stderr"):
+            stderr = columns.get(f"{quantity}_stderr", np.full(len(values), np.nan))
+            for lam, value, error in zip(columns["lambda"], values, stderr, strict=True):
+                yield _point(lam, f"{theory}_theory", quantity, value, error, 0)
+
+
+def certificate(solved: Sequence[Evaluation], checks: Sequence[Evaluation]) -> dict[str, float]:
+    """A row of certificates.csv. The checks are of the first trial of `solved`."""
+    worst_gap, worst_lambda = _worst_gap(solved)
+    return {
+        "solutions": sum(each.gap.size for each in solved),
+        "worst_gap": worst_gap,
+        "worst_gap_lambda": worst_lambda,
+        "cvxpy_checks": sum(each.gap.size for each in checks),
+        "worst_cvxpy_gap": _worst_gap(checks)[0],
+        "worst_disagreement": max((_disagreement(solved[0], c) for c in checks), default=np.nan),
+    }
+
+
+def _worst_gap(evaluations: Sequence[Evaluation]) -> tuple[float, float]:
+    """The worst relative duality gap, and its λ."""
+    pairs = (zip(np.abs(e.gap).max(axis=(0, 2)), e.lambdas, strict=True) for e in evaluations)
+    return max((pair for each in pairs for pair in each), default=(np.nan, np.nan))
+
+
+def _disagreement(path: Evaluation, check: Evaluation) -> float:
+    """The worst relative difference of objectives, which the two certificates must cover."""
+    rows = np.searchsorted(path.lambdas, check.lambdas)
+    ours, theirs = path.objective[0, rows], check.objective[0]
+    difference = np.abs(ours - theirs) / np.maximum(np.maximum(ours, theirs), np.finfo(float).tiny)
+    allowed = np.abs(path.gap[0, rows]) + np.abs(check.gap[0]) + _ROUND_OFF
+    if len(beyond := np.argwhere(~(difference <= allowed))):
+        row, label = beyond[0]
+        raise NumericalError(
+            f"The path solver and CVXPY disagree at λ = {check.lambdas[row]:g}, class {label}: "
+            f"their objectives differ by {difference[row, label]:.1e}, and their certificates "
+            f"allow {allowed[row, label]:.1e}."
+        )
+    return float(difference.max())

@@ -1,0 +1,1 @@
+"""The experiments, figures and claims of arXiv 2402.10474."""

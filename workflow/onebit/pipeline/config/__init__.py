@@ -1,0 +1,1 @@
+"""The validated config. Jobs never import it: they get `pipeline.settings`."""

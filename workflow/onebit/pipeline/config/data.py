@@ -1,0 +1,206 @@
+"""The kinds of dataset."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from onebit.datasets.classes import MAX_CLASSES
+from onebit.datasets.mixture import corrupted_share
+from onebit.datasets.mnist import SUBSET_DIGITS, SUBSET_PER_CLASS
+from onebit.datasets.parameters import Mixture, Mnist, OwnData
+from onebit.paper.experiments import EXPERIMENTS
+from onebit.pipeline.config.fields import Count, File, Folder, Number, Section, Share, Text, Whole
+from onebit.pipeline.locations import MNIST_SUBSET
+from onebit.readers.idx import part_files
+from onebit.readers.limits import check_file_size
+
+_CORRUPTION = "Share of each class's training labels to corrupt, below (k−1)/k."
+
+
+def _check_rounding(data: Mixture | Mnist) -> None:
+    if (share := corrupted_share(data.n, data.k, data.c)) >= (chance := 1 - 1 / data.k) - 1e-12:
+        raise ValueError(
+            f"c = {data.c:g} rounds to {share:.4g} of {data.n} labels, "
+            f"but must be below (k−1)/k = {chance:.4g}"
+        )
+
+
+class MixtureConfig(Section):
+    """A Gaussian mixture. Every trial draws new means, noise and corruption."""
+
+    kind: Literal["gmm"]
+    d: Count = Field(le=10**7, description="Features, at most 10 million.")
+    n: Count = Field(description="Training rows, at least k. Class sizes differ by at most one.")
+    k: Count = Field(ge=2, le=MAX_CLASSES, description="Classes, at most 1,000.")
+    r: Number = Field(0.0, description="Correlation of the class means, from −1/(k−1) to 1.")
+    c: Number = Field(0.0, description=_CORRUPTION)
+    sigma: Number = Field(
+        1.0, ge=1e-3, le=1e6, description="Standard deviation of the noise, from 0.001 to 1e6."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _check_rounding(self.parameters())
+        return self
+
+    def parameters(self) -> Mixture:
+        return Mixture(**self.model_dump(exclude={"kind"}))
+
+    def files(self, part: str) -> tuple[Path, ...]:
+        return ()
+
+    def is_random(self) -> bool:
+        return True
+
+    def short_name(self) -> str:
+        return f"gmm-d{self.d}-n{self.n}-k{self.k}-c{self.c:g}"
+
+    def describe(self) -> str:
+        symbols = {"d": self.d, "n": self.n, "k": self.k, "r": self.r, "c": self.c, "σ": self.sigma}
+        return ", ".join(f"{symbol} = {value:g}" for symbol, value in symbols.items())
+
+
+class MnistConfig(Section):
+    """MNIST as the paper treats it: pixels over 255, no intercept, every test image."""
+
+    kind: Literal["mnist"]
+    digits: list[Whole] = Field([0, 1, 2, 3, 4], description="The classes.")
+    per_class: Count = Field(100, description="How many of each digit's first training images.")
+    c: Number = Field(0.0, description=_CORRUPTION)
+    gaussian: bool = Field(
+        False, description="Replace the images by Gaussians with their class means and covariances."
+    )
+
+    @field_validator("digits")
+    @classmethod
+    def _distinct(cls, digits: list[int]) -> list[int]:
+        if len(set(digits)) < 2 or max(digits) > 9:
+            raise ValueError("must be two or more of the digits 0 to 9")
+        return sorted(set(digits))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _check_rounding(self.parameters())
+        return self
+
+    def parameters(self) -> Mnist:
+        return Mnist(tuple(self.digits), self.per_class, self.c, self.gaussian)
+
+    def files(self, part: str) -> tuple[Path, ...]:
+        """The committed subset, if that has the images."""
+        committed = max(self.digits) in SUBSET_DIGITS and self.per_class <= SUBSET_PER_CLASS
+        return (MNIST_SUBSET,) if committed and part == "train" else ()
+
+    def is_random(self) -> bool:
+        return self.c > 0 or self.gaussian
+
+    def short_name(self) -> str:
+        return f"mnist{'-gaussian' * self.gaussian}-n{self.parameters().n}-c{self.c:g}"
+
+    def describe(self) -> str:
+        what = "Gaussians like MNIST" if self.gaussian else "MNIST"
+        digits = "".join(map(str, self.digits))
+        return f"{what}, digits {digits}, n = {self.parameters().n}, c = {self.c:g}"
+
+
+class OwnConfig(Section):
+    """Keys that `table`, `npz` and `idx` share."""
+
+    c: Number = Field(0.0, ge=0, lt=1, description=_CORRUPTION)
+    classes: list[Text] | None = Field(None, min_length=2, description="Keep only these classes.")
+    n: Count | None = Field(None, description="Train on a stratified sample of this many rows.")
+    test_share: Share = Field(0.2, description="Share held out when there is no test file.")
+    intercept: bool = Field(True, description="Fit an unpenalised intercept.")
+    scale: bool = Field(True, description="Put features on one scale. Off by default for `idx`.")
+
+    def parameters(self) -> OwnData:
+        keys = self.model_dump(exclude={"train", "test", "folder"})
+        keys |= {name: tuple(value) for name, value in keys.items() if isinstance(value, list)}
+        return OwnData(**keys)
+
+    def files(self, part: str) -> tuple[Path, ...]:
+        """The files of `train` or of `test`."""
+        return tuple(filter(None, [getattr(self, part)]))
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        for path in self.files("train") + self.files("test"):
+            check_file_size(path)
+        return self
+
+    def is_random(self) -> bool:
+        return self.c > 0 or self.n is not None or not self.files("test")
+
+    def short_name(self) -> str:
+        return f"{self.parameters().kind}-c{self.c:g}"
+
+    def describe(self) -> str:
+        source = getattr(self, "folder", None) or self.files("train")[0]
+        return f"{source.name}{f', n = {self.n}' if self.n else ''}, c = {self.c:g}"
+
+
+class TableConfig(OwnConfig):
+    """A CSV, TSV or Parquet table with a header."""
+
+    kind: Literal["table"]
+    train: File = Field(description="The training table.")
+    test: File | None = Field(None, description="The test table.")
+    label: Text = Field(description="The column that holds the class.")
+    ignore: list[Text] = Field([], description="Columns that are not features, such as an id.")
+
+
+class NpzConfig(OwnConfig):
+    """NumPy archives that hold `X` (rows × features) and `y`."""
+
+    kind: Literal["npz"]
+    train: File = Field(description="The training archive.")
+    test: File | None = Field(None, description="The test archive.")
+
+
+class IdxConfig(OwnConfig):
+    """A folder of files in MNIST's format, packed or not."""
+
+    kind: Literal["idx"]
+    folder: Folder = Field(description="Holds `train-images-idx3-ubyte` and its companions.")
+    scale: bool = Field(False, description="Pixels already share one unit.")
+
+    def files(self, part: str) -> tuple[Path, ...]:
+        return part_files(self.folder, part)
+
+
+class PaperData(Section):
+    """One of the paper's datasets. Any other key of its kind changes that parameter."""
+
+    model_config = ConfigDict(extra="allow")
+
+    paper: str = Field(description=f"One of {', '.join(f'`{name}`' for name in EXPERIMENTS)}.")
+
+
+KINDS = ("gmm", "mnist", "table", "npz", "idx")
+
+
+def _with_kind(given: Any) -> Any:
+    """Fill in the parameters of a dataset of the paper, and make sure that there is a kind."""
+    kinds = ", ".join(map(repr, KINDS))
+    if not isinstance(given, dict):
+        raise ValueError(f"must be a set of keys, with a kind among {kinds}")
+    if "paper" in given:
+        given = dict(given)
+        if not isinstance(name := given.pop("paper"), str) or name not in EXPERIMENTS:
+            raise ValueError(f"paper is {name!r}, but must be one of {', '.join(EXPERIMENTS)}")
+        kind = "gmm" if isinstance(EXPERIMENTS[name], Mixture) else "mnist"
+        return {"kind": kind} | asdict(EXPERIMENTS[name]) | given
+    if given.get("kind") not in KINDS:
+        found = f"kind is {given['kind']!r}" if "kind" in given else "the key kind is missing"
+        raise ValueError(f"{found}; it must be one of {kinds}")
+    return given
+
+
+_Kinds = MixtureConfig | MnistConfig | TableConfig | NpzConfig | IdxConfig
+Data = Annotated[
+    _Kinds,
+    Field(discriminator="kind"),
+    BeforeValidator(_with_kind, json_schema_input_type=_Kinds | PaperData),
+]

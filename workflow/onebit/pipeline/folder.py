@@ -1,0 +1,124 @@
+"""Guards a study's folder and the cache, so that no run and no `clean` loses anybody's work."""
+
+import csv
+import glob
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+
+from onebit.common.atomic import SCRATCH_NAME, atomic
+from onebit.errors import InputError, OnebitError
+from onebit.pipeline.job import read_log
+from onebit.pipeline.locations import CACHE, RESULTS
+
+FILE_LIST = "tables/files.csv"
+# Snakemake deletes an output before it makes it again, so the last good run's list has a copy.
+_LAST_GOOD_LIST = ".keys/files.csv"
+_LAST_PLAN = ".keys/plan.json"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The config files of a run, a digest of its experiments and their data, and its files."""
+
+    configs: list[str]
+    digest: str
+    files: list[str]
+
+
+def check_owner(folder: Path, claim: Claim, named: bool) -> None:
+    """Refuse a config that would overwrite another's results. `named` says that it sets `study`."""
+    if not (folder / _LAST_PLAN).exists():
+        return
+    owner = _read_claim(folder / _LAST_PLAN)
+    if claim.configs == owner.configs or claim.digest == owner.digest:
+        return
+    gone = not all(Path(config).exists() for config in owner.configs)
+    if not (gone and named):
+        raise InputError(
+            f"{folder} holds the results of {' and '.join(owner.configs) or 'the default config'}, "
+            "which this run would overwrite. Give this config a folder of its own, with the key "
+            "study: NAME or with --config study=NAME."
+            + (f" If it is that config, moved and edited, set study: {folder.name}." * gone)
+        )
+
+
+def record_plan(folder: Path, claim: Claim) -> None:
+    _update(folder / _LAST_PLAN, json.dumps(asdict(claim)))
+
+
+def record_success(folder: Path, rows: Iterable[Sequence[str]], planned: Iterable[str]) -> bool:
+    """List the study's files, and set aside what it no longer makes. True if the list changed."""
+    wanted = set(map(Path, planned))
+    logs = {path: log for path in (folder / "logs").rglob("*.log") if (log := read_log(path))}
+    made = {output for log in logs.values() for output in log.outputs}
+    if (folder / _LAST_GOOD_LIST).exists():
+        made |= _listed(folder / _LAST_GOOD_LIST)
+    for path in sorted(made - wanted):
+        if path.is_relative_to(folder) and path.exists():
+            _set_aside(path, folder / "outdated" / path.relative_to(folder))
+    for path, log in logs.items():
+        if wanted.isdisjoint(log.outputs):
+            path.unlink()
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [("experiment", "penalty", "rule", "file"), *rows]
+    )
+    _update(folder / _LAST_GOOD_LIST, text.getvalue())
+    return _update(folder / FILE_LIST, text.getvalue())
+
+
+def unused(directory: Path) -> list[Path]:
+    """What our jobs wrote into the cache and no study uses, and what killed jobs left behind."""
+
+    def everywhere(name: str) -> list[Path]:
+        # Unlike pathlib's, this search follows links, such as a study kept on another disk.
+        found = glob.glob(f"**/{name}", root_dir=directory / RESULTS, recursive=True)  # noqa: PTH207
+        return [directory / RESULTS / path for path in found]
+
+    used = {
+        p for path in everywhere(FILE_LIST) + everywhere(_LAST_GOOD_LIST) for p in _listed(path)
+    }
+    used |= {Path(file) for path in everywhere(_LAST_PLAN) for file in _read_claim(path).files}
+    found = [path for path in everywhere(".part-*") if SCRATCH_NAME.fullmatch(path.name)]
+    for path in (directory / CACHE).rglob("*.log"):
+        # A job's log lies beside its outputs, and is the proof that they are ours.
+        outputs = log.outputs if (log := read_log(path)) else []
+        if {directory / output.parent for output in outputs} == {path.parent} and used.isdisjoint(
+            outputs
+        ):
+            found += [path, *(directory / output for output in outputs)]
+    return sorted({path for path in found if path.is_file()})
+
+
+def _set_aside(path: Path, wanted: Path) -> None:
+    names = (wanted.with_stem(f"{wanted.stem}.{n}") if n > 1 else wanted for n in count(1))
+    aside = next(name for name in names if not name.exists())
+    aside.parent.mkdir(parents=True, exist_ok=True)
+    path.replace(aside)
+    print(f"Moved {path} to {aside}, since the study no longer makes it.", flush=True)
+
+
+def _update(path: Path, text: str) -> bool:
+    if changed := not (path.exists() and path.read_bytes() == text.encode()):
+        with atomic(path) as scratch:
+            scratch.write_bytes(text.encode())
+    return changed
+
+
+def _listed(path: Path) -> set[Path]:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = csv.DictReader(file)
+        if "file" not in (rows.fieldnames or ()):
+            raise OnebitError(f"{path} is damaged. Delete it and run its study again.")
+        return {Path(row["file"] or "") for row in rows}
+
+
+def _read_claim(path: Path) -> Claim:
+    try:
+        return Claim(**json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise OnebitError(f"{path} is damaged. Delete it and run its study again.") from error

@@ -1,0 +1,94 @@
+"""The memory and time that a job asks a scheduler for, from the shape of its problem."""
+
+import math
+from collections.abc import Container
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from onebit.datasets.parameters import OwnData
+from onebit.datasets.sampling import FOLDS
+from onebit.errors import InputError
+from onebit.pipeline.keys import Key
+from onebit.pipeline.plan import Plan
+from onebit.readers.shapes import Shape, read_shape
+from onebit.solvers.grids import AUTO_POINTS
+
+_START_MB = 600  # the interpreter, the libraries and Numba's compiler
+_FLOPS_A_MINUTE = 6e10  # a slow core on memory-bound work
+_BLAS_SPEED = 10  # how many times faster it multiplies matrices
+
+
+class Cost(NamedTuple):
+    mem_mb: float
+    minutes: float
+    threads: int = 1
+
+
+@cache
+def _own_shape(data: OwnData, files: tuple[Path, ...]) -> Shape:
+    shapes = [read_shape(data.kind, part, data.label) for part in data.parts(files) if part]
+    classes = len(data.classes) if data.classes else min(shapes[0].k, 1000)
+    return Shape(sum(shape.n for shape in shapes), shapes[0].d, classes)
+
+
+@cache
+def cost(key: Key) -> Cost:
+    """For the jobs that may run on a cluster: those of a dataset's folder, and the theory's."""
+    lambdas = len(getattr(key.settings, "lambdas", None) or range(AUTO_POINTS))
+    if key.rule in ("theory", "advise", "maps"):
+        d, k = key.settings.mixture.d, key.settings.mixture.k
+        return _cost(25 * min(d * k, 1e7), 1e4 * min(d * k, 1e7) * k * lambdas)
+    dataset = key
+    while dataset.inside:
+        dataset = dataset.inside
+    data, trials = dataset.settings.data, len(dataset.settings.trials)
+    shape = _own_shape(data, tuple(dataset.reads)) if isinstance(data, OwnData) else data
+    n, d, k = min(data.n or shape.n, shape.n), shape.d, shape.k
+    rank, weights, floats = min(n, d), lambdas * d * k, (shape.n + 2 * n) * d
+    stage = key.settings.solver if key.rule == "fit" else key.rule
+    if key.rule == "fit":
+        lambdas = sum(len(grid or range(AUTO_POINTS)) for grid in key.settings.lambdas.values())
+        solves = len(key.settings.lambdas) if stage == "path" else lambdas
+        weights, trials = lambdas * d * k, (FOLDS + 1) * solves
+    elif getattr(key.settings, "check", None):
+        trials = 1
+    if stage == "path":
+        threads = min(k, 4) if d * rank > 1e7 else 1
+        flops = n * (d * rank + 4 * weights) / _BLAS_SPEED + k * d * rank * min(d, 8 * rank) / 2
+        return _cost(floats + (4 + 2 * threads) * d * rank + 4 * weights, flops * trials, threads)
+    if stage == "cvxpy":
+        return _cost(floats + 100 * d * rank, (n * d * rank + 10 * k * d * rank**2) * trials)
+    if stage == "evaluate":
+        flops = 1e5 * k**2 * lambdas + shape.n * weights / _BLAS_SPEED
+        return _cost(floats + 8 * weights, flops * trials)
+    return _cost(floats + shape.n * d, 100 * shape.n * d + 20 * n * d * trials)
+
+
+def _cost(floats: float, flops: float, threads: int = 1) -> Cost:
+    return Cost(_START_MB + 8e-6 * floats, flops / _FLOPS_A_MINUTE, threads)
+
+
+def runtime(key: Key) -> int:
+    """Whole minutes. They allow for starting up, which an evaluation shares with its solve."""
+    return math.ceil(cost(key).minutes) + (key.rule != "evaluate")
+
+
+def is_short(key: Key, timed: Container[str]) -> bool:
+    """Whether a job takes under a minute, and its rule's time has not been set by the user."""
+    short = cost(key).minutes < 1 and key.rule not in timed
+    return short and (key.rule != "evaluate" or key.inside is None or is_short(key.inside, timed))
+
+
+def check_memory(plan: Plan, limit_gb: float) -> None:
+    """Refuse, before any work, a mixture whose solves cannot fit."""
+    for each in plan.experiments:
+        if (data := each.experiment.mixture) and each.datasets:
+            solves = filter(None, (curve.gathers[0].inside for _, curve in each.curves))
+            if (gb := max(cost(solve).mem_mb for solve in solves) / 1000) > limit_gb:
+                raise InputError(
+                    f"Experiment {each.experiment.name!r} (d = {data.d:,}, n = {data.n:,}, "
+                    f"k = {data.k:,}) needs about {gb:,.1f} GB of memory a job; the limit is "
+                    f"{limit_gb:,.1f} GB. Make it smaller, set simulate: false, or set "
+                    "max_memory_gb to what a cluster node has."
+                )

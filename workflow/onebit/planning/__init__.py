@@ -1,1 +1,0 @@
-"""Turns a validated study into the jobs that the Snakemake rules run."""

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from onebit.pipeline.figures import draw, save
+from onebit.pipeline.job import script
+from onebit.pipeline.settings import Figure
+
+
+@script
+def main(sources: list[str], published: list[Path], png: str, pdf: str, figure: Figure) -> None:
+    save(draw(figure, sources, *published), png, pdf)
