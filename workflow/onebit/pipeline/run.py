@@ -76,8 +76,14 @@ class Run:
             for path, date in self._misdated.items():
                 with suppress(PermissionError):
                     os.utime(path, ns=(date, date))
-        with atomic(self._clock) as scratch:
-            scratch.write_text(f"{time.time_ns()} {os.getpid()}")
+        try:
+            with atomic(self._clock) as scratch:
+                scratch.write_text(f"{time.time_ns()} {os.getpid()}")
+        except OnebitError:
+            # A dry run in another user's folder makes do with the clock that is there.
+            if not (dry_run and self._clock.exists()):
+                raise
+            self._misdated[str(self._clock)] = time.time_ns()
 
     def clock(self, key: Key) -> tuple[str, bool]:
         """A file that every run writes anew, and whether this key's outputs are current."""

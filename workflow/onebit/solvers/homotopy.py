@@ -10,6 +10,7 @@ import numpy as np
 from onebit.common.arrays import Floats
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, allocate
+from onebit.solvers.least_norm import Gram, gram_of, least_norm
 from onebit.solvers.method import Method
 
 _MAX_ROUNDS = 200
@@ -34,6 +35,9 @@ class Homotopy(ABC):
     @abstractmethod
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         """Which columns are free; the sign of each fixed weight; and the slack in each c."""
+
+    def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:  # noqa: B027
+        """Where one class's minimisers W (L, d) are not unique, settle on some, in place."""
 
     def methods(self, polish: Callable[[Floats, Floats, Floats, float], Floats]) -> list[Method]:
         """The fastest way; the same, refined against X itself; and another route, refined."""
@@ -67,9 +71,11 @@ class Homotopy(ABC):
         W, w = np.empty((k, len(mus), d)), np.zeros((k, d))
 
         def run(labels: range) -> None:
-            work = allocate(d)
+            work, C = allocate(d), np.empty((len(mus), d))
+            accuracy = self.accuracy(d)
             for i in labels:
-                self.follow(G, B[i], sizes[i], self.accuracy(d), starts[i], mus, w[i], W[i], work)
+                self.follow(G, B[i], sizes[i], accuracy, starts[i], mus, w[i], W[i], C, work)
+                self.choose(W[i], C, G.diagonal(), lambda columns: G[np.ix_(columns, columns)])
 
         _share_out(run, k, threads)
         return W.transpose(1, 2, 0)
@@ -82,7 +88,7 @@ class Homotopy(ABC):
         def run(labels: range) -> None:
             for i in labels:
                 y, w = Y[:, i].copy(), np.zeros(X.shape[1])
-                c = y @ X
+                c, C = y @ X, np.empty_like(W[i])
                 now = float(self._mu_max(c))
                 for point, mu in enumerate(lambdas / 2):
                     while mu < now:
@@ -91,7 +97,8 @@ class Homotopy(ABC):
                         goal = max(mu, now * (self.stride if near else 1e-3))
                         w, c = self._descend(X, y, norms, w, c, now, goal)
                         now = goal
-                    W[i, point] = w
+                    W[i, point], C[point] = w, c
+                self.choose(W[i], C, norms**2, partial(gram_of, X))
 
         _share_out(run, Y.shape[1], threads)
         return W.transpose(1, 2, 0)
@@ -119,11 +126,11 @@ class Homotopy(ABC):
             sign[chosen] = 0.0
             A = np.column_stack([X[:, chosen], X @ sign if sign.any() else np.zeros(len(y))])
             v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)
-            G, solved = A.T @ A, np.empty((1, count))
+            G, solved = A.T @ A, np.empty((2, 1, count))
             b = np.append(c[chosen], sign @ c) + G @ v
-            self.follow(G, b, size, accuracy, now, np.array([mu]), v, solved, allocate(count + 1))
+            self.follow(G, b, size, accuracy, now, np.array([mu]), v, *solved, allocate(count + 1))
             w = sign * v[-1] + 0.0
-            w[chosen] = solved[0]
+            w[chosen] = solved[0, 0]
             c, now = (y - A @ v) @ X, mu
         return w, c
 
@@ -149,6 +156,9 @@ class Linf(Homotopy):
 
     def spare(self, n: int, m: int) -> int:
         return 64 + 2 * n
+
+    def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:
+        least_norm(W, C, squares, gram, vertices=True)
 
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         t = np.abs(w).max()

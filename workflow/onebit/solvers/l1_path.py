@@ -43,9 +43,10 @@ def follow(
     mus: Floats,
     w: Floats,
     W: Floats,
+    C: Floats,
     work: Work,
 ) -> None:
-    """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`."""
+    """From w, the solution at μ = `start`, fill W and C with w and c at the descending `mus`."""
     sign, c = work.sign, work.c
     d, m = len(w), ZERO
     for j in range(d):
@@ -67,7 +68,7 @@ def follow(
             m = _segment(G, start, mu, w, m, work)
             start = mu
         for j in range(W.shape[1]):
-            W[point, j] = w[j]
+            W[point, j], C[point, j] = w[j], c[j]
 
 
 @inlined

@@ -46,9 +46,10 @@ def follow(
     mus: Floats,
     w: Floats,
     W: Floats,
+    C: Floats,
     work: Work,
 ) -> None:
-    """From w, the solution at μ = `start`, fill W with the solutions at the descending `mus`.
+    """From w, the solution at μ = `start`, fill W and C with w and c at the descending `mus`.
 
     Entries of w past the width of W stay on the boundary, whatever their c.
     """
@@ -77,7 +78,7 @@ def follow(
             for j in range(d):
                 w[j] = sign[j] * t if sign[j] != 0 else min(max(w[j], -t), t)
         for j in range(movable):
-            W[point, j] = w[j]
+            W[point, j], C[point, j] = w[j], c[j]
 
 
 @inlined

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats
+from onebit.solvers.least_norm import gram_of, least_norm
 
 Mask = NDArray[np.bool_]
 
@@ -49,11 +50,13 @@ def polish_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
 def polish_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
     squares, t = np.einsum("nd,nd->d", X, X), np.abs(w).max()
     slack = np.maximum(np.sign(w) * (X.T @ (y - X @ w)), 0)
-    return _first_settled(
+    w = _first_settled(
         partial(_settle_linf, X, y, squares, w, mu),
         squares * (t - np.abs(w)) <= slack,
         (t - np.abs(w)) * mu <= slack * t * len(w),
     )
+    least_norm(w[None], (y - X @ w)[None] @ X, squares, partial(gram_of, X), vertices=False)
+    return w
 
 
 def _first_settled(settle: Callable[[Mask], tuple[Floats, bool]], *guesses: Mask) -> Floats:

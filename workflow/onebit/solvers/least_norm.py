@@ -1,0 +1,86 @@
+"""Of all the `linf` minimisers, the one of least Euclidean norm, so that solvers agree on signs.
+
+Every minimiser has the same c = Xᵀ(y − Xw), and a weight with c ≠ 0 is on the boundary in all of
+them. The others may move within the boundary, along the null space of their columns. On images,
+these are pixels that only one or two training rows use.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onebit.common.arrays import Floats, Integers
+
+Gram = Callable[[Integers], Floats]  # the Gram matrix of the given columns
+
+_TIED = 1e-7  # a c this small beside the mean |c| counts as zero; counting too many does no harm
+_NULL = 1e-13  # the pivot of a unit column that depends on others
+_ZERO = 1e-10  # a weight this small beside the boundary has only round-off for a sign
+_SLACK = 1e-9
+
+
+def gram_of(X: Floats, columns: Integers) -> Floats:
+    A = X[:, columns]
+    return A.T @ A
+
+
+def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool) -> None:
+    """Replace the minimisers W (L, d) of one class, whose correlations are C, in place.
+
+    `squares` are the columns' squared norms. `vertices` says that the weights inside the boundary
+    have independent columns, as on a path; only a tie on the boundary then leaves a choice.
+    """
+    size, slack = np.abs(W), np.abs(C)
+    t = size.max(axis=1, keepdims=True)
+    noise = 1e-14 * np.sqrt(squares) * np.sqrt(W**2 @ squares)[:, None]
+    tied = (size == t) & (slack <= _TIED * slack.mean(axis=1, keepdims=True) + noise)
+    movable = (tied | (size < t)) & (squares > 0) & (t > 0)
+    ties = np.count_nonzero(tied & movable, axis=1)
+    # The same few columns are to blame along a path, and searching among them is cheap and accurate.
+    suspects = np.zeros(len(squares), dtype=bool)
+    for point in np.flatnonzero(ties if vertices else movable.any(axis=1))[::-1]:
+        columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
+        if not vertices or basis.shape[1] < ties[point]:
+            suspects[_null_space(np.flatnonzero(movable[point]), gram)[0]] = True
+            columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
+        if len(columns):
+            W[point, columns] = t[point] * _shortest(W[point, columns] / t[point], basis)
+    W[np.abs(W) < _ZERO * t] = 0.0
+
+
+def _null_space(columns: Integers, gram: Gram) -> tuple[Integers, Floats]:
+    """Those of the columns that take part in a dependence, and an orthonormal basis of all such."""
+    from scipy.linalg import lapack
+
+    if not len(columns):
+        return columns, np.empty((0, 0))
+    G = gram(columns)
+    norms = np.sqrt(G.diagonal())
+    R, order, rank, _ = lapack.dpstrf((G / norms / norms[:, None]).T, tol=_NULL, overwrite_a=True)
+    if rank == len(columns):
+        return columns[:0], np.empty((0, 0))
+    null = np.empty((len(columns), len(columns) - rank))
+    null[order - 1] = np.vstack([lapack.dtrtrs(R[:rank, :rank], R[:rank, rank:])[0], -np.eye(null.shape[1])])
+    part = np.abs(null).max(axis=1) > _SLACK
+    return columns[part], np.linalg.qr(null[part] / norms[part, None])[0]
+
+
+def _shortest(w: Floats, basis: Floats) -> Floats:
+    """The shortest w + basis·z within ±1, by least-distance programming (Lawson and Hanson)."""
+    from scipy.optimize import nnls
+
+    centre = w - basis @ (w @ basis)
+    if np.abs(centre).max() < 1 - 100 * _SLACK:
+        return centre
+    # The feasible set may be flat, so it is widened to find the active bounds, which are then met.
+    constraints = np.vstack([np.hstack([basis.T, -basis.T]), np.append(-centre, centre) - 1 - _SLACK])
+    target = np.eye(len(constraints))[-1]
+    residual = constraints @ nnls(constraints, target, maxiter=50 * len(w))[0] - target
+    near = centre - basis @ residual[:-1] / residual[-1]
+    active: NDArray[np.bool_] = np.abs(near) > 1 - 100 * _SLACK
+    z = np.linalg.lstsq(basis[active], np.sign(near[active]) - centre[active], rcond=_SLACK)[0]
+    shortest = np.where(active, np.sign(near), np.clip(centre + basis @ z, -1, 1))
+    # With nearly dependent columns the bounds can be inconsistent, and then w stays.
+    move = shortest - w
+    return shortest if np.abs(move - basis @ (move @ basis)).max() < _ZERO else w
