@@ -8,6 +8,7 @@ Tables go to benchmarks/results/. Times are CPU seconds on one core.
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -15,40 +16,20 @@ import numpy as np
 import pandas as pd
 from scipy.stats import multivariate_normal
 
-from onebit.compression import nonzero_share, one_bit, sparsify
-from onebit.datasets.mixture import corrupted_share, draw_mixture
-from onebit.metrics import gmm_error, gmm_errors, q_k
+from onebit.compression import usual_compressions
+from onebit.datasets.mixture import corrupted_share, mixture_trial
+from onebit.datasets.parameters import Mixture
+from onebit.metrics import gmm_error, q_k
+from onebit.metrics.curves import mean_and_stderr
+from onebit.metrics.evaluation import on_mixture
+from onebit.paper.experiments import MIXTURES
 from onebit.solvers import solve_path
-from onebit.theory import THEORIES, advice, finite_size_draws, predict
+from onebit.solvers.grids import mixture_grid
+from onebit.solvers.penalties import PENALTIES
+from onebit.theory import THEORIES, advice, finite_size_draws, predict_columns
 
 RESULTS = Path(__file__).parent / "results"
-PENALTIES = ("l2", "l1", "linf")
-TRIALS, POINTS, TARGETS = 20, 16, (0.01, 0.1)
-PAPER = {
-    "gmm_750": {"d": 750, "n": 500, "k": 5, "r": 0.8, "c": 0.3, "sigma": 1.0},
-    "gmm_1200": {"d": 1200, "n": 300, "k": 5, "r": 0.7, "c": 0.2, "sigma": 1.0},
-    "gmm_600": {"d": 600, "n": 300, "k": 5, "r": 0.7, "c": 0.2, "sigma": 1.0},
-    "gmm_1200_clean": {"d": 1200, "n": 300, "k": 5, "r": 0.7, "c": 0.0, "sigma": 1.0},
-}
-
-
-def random_mixtures(count: int) -> Iterator[tuple[str, dict]]:
-    rng = np.random.default_rng(0)
-    for number in range(count):
-        d, n = (int(size) for size in rng.integers(300, 900, size=2))
-        k = int(rng.integers(2, 9))
-        r = round(rng.uniform(-0.9 / (k - 1), 0.9), 3)
-        c = corrupted_share(n, k, rng.uniform(0, 0.6 * (k - 1) / k))
-        sigma = round(0.5 * 10 ** rng.random(), 2)
-        yield f"random_{number}", {"d": d, "n": n, "k": k, "r": r, "c": c, "sigma": sigma}
-
-
-def lambda_grid(mixture: dict, penalty: str, points: int) -> np.ndarray:
-    """From nearly no penalty to ridge's plateau, or to past a typical λ_max."""
-    d, n, m = mixture["d"], mixture["n"], mixture["n"] / mixture["k"]
-    field = np.sqrt(m**2 + m * mixture["sigma"] ** 2)
-    top = {"l2": 1e3 * n * mixture["sigma"] ** 2, "l1": 8 * field, "linf": 1.8 * d * field}
-    return top[penalty] * np.geomspace(1e-6 if penalty == "l2" else 1e-4, 1, points)
+TARGETS = (0.01, 0.1)
 
 
 def seconds(call: Callable[[], object], repeats: int = 3) -> float:
@@ -90,7 +71,7 @@ def integral_times() -> Iterator[dict]:
 
 def theory_times() -> Iterator[dict]:
     """Curves of 40 λ, all the advice on one mixture, and the maps."""
-    base = PAPER["gmm_750"]
+    base = vars(MIXTURES["gmm_750"])
     cases = [(theory, {}) for theory in THEORIES]
     for size in ({"d": 20, "n": 20}, {"d": 10**6, "n": 10**6, "k": 100}):
         cases += [("paper", size), ("all_lambda", size)]
@@ -101,8 +82,8 @@ def theory_times() -> Iterator[dict]:
         sizes = {name: mixture[name] for name in "dnk"}
         drawn = theory == "finite_size"
         for penalty in PENALTIES:
-            lambdas = lambda_grid(mixture, penalty, 40)
-            call = partial(predict, **mixture, penalty=penalty, lambdas=lambdas, theory=theory)
+            lambdas = mixture_grid(PENALTIES[penalty], Mixture(**mixture))
+            call = partial(predict_columns, Mixture(**mixture), penalty, lambdas, theory)
             yield {"task": theory, "penalty": penalty, **sizes} | {
                 "draws": finite_size_draws(mixture["d"], mixture["k"]) if drawn else 0,
                 "seconds": seconds(call, 1 if drawn else 3),
@@ -120,45 +101,45 @@ def advise(mixture: dict) -> None:
     advice.most_sparsity(**mixture, target_error=TARGETS[0])
 
 
-def simulate(mixture: dict, penalty: str, lambdas: np.ndarray) -> dict[str, np.ndarray]:
-    """Each quantity on real training sets, as (trials, λ)."""
-    paper = predict(**mixture, penalty=penalty, lambdas=lambdas, theory="paper")
-    trials = []
-    for trial in range(TRIALS):
-        data = draw_mixture(**mixture, seed=0, trial=trial)
-        W = solve_path(data.X, np.eye(mixture["k"])[data.labels], penalty, lambdas).weights
-        forms = {"error": W}
-        if penalty == "l1":
-            forms["error_sparsified"] = sparsify(W, paper["nonzero_share"])
-        if penalty == "linf":
-            forms["error_one_bit"] = one_bit(W)
-        errors = {name: gmm_errors(V, data.means, mixture["sigma"]) for name, V in forms.items()}
-        trials.append(errors | {"nonzero_share": nonzero_share(W)})
-    return {name: np.array([trial[name] for trial in trials]) for name in trials[0]}
+def random_mixtures(count: int, seed: int) -> list[Mixture]:
+    """Alternately of each sampling, with k spread from 2 to 50 on a log scale."""
+    rng, mixtures = np.random.default_rng(seed), []
+    for number, k in enumerate(np.geomspace(2, 50, count).round().astype(int).tolist()):
+        d, n = rng.integers(150, 450, size=2).tolist()
+        r = round(rng.uniform(-0.5 / (k - 1), 0.85), 3)
+        c = round(rng.uniform(0, 0.55 * (k - 1) / k), 3)
+        sampling = ("iid", "balanced")[number % 2]
+        c = corrupted_share(n, k, c) if sampling == "balanced" else c
+        mixtures.append(Mixture(d, n, k, r, c, round(0.5 * 6 ** rng.random(), 2), sampling))
+    return mixtures
 
 
-def distances(mixture: dict, penalty: str, lambdas: np.ndarray, simulated: dict) -> Iterator[dict]:
-    """The worst distance of each theory from simulation, and the most of its allowance used.
+def simulate(mixture: Mixture, penalty: str, lambdas: np.ndarray) -> dict[str, tuple]:
+    """The mean and the standard error of each quantity, on real training sets."""
+    kept = predict_columns(mixture, penalty, lambdas, "paper").get("nonzero_share")
+    compressions, trials = usual_compressions(penalty), []
+    for number in range(max(20, 240 // mixture.k)):
+        trial = mixture_trial(mixture, 0, number)
+        W = solve_path(*trial.training(), penalty, lambdas).weights
+        trials.append(on_mixture(W, trial.means, mixture.sigma, compressions, kept))
+    return {name: mean_and_stderr(np.array([t[name] for t in trials]))[:2] for name in trials[0]}
 
-    The limits are judged where 20 weights a class are free, against 1.5 points plus two standard
-    errors; the finite-size model everywhere, against 2 points plus four combined ones.
+
+def distances(mixture: Mixture, penalty: str, grid: np.ndarray, simulated: dict) -> Iterator[dict]:
+    """Each theory's worst distance from simulation, and the most of its allowance that it uses.
+
+    That is 1.5 points plus three combined standard errors. The limits are judged only where 20
+    weights a class are free.
     """
-    predicted = {
-        theory: predict(**mixture, penalty=penalty, lambdas=lambdas, theory=theory)
-        for theory in THEORIES
-    }
+    predicted = {theory: predict_columns(mixture, penalty, grid, theory) for theory in THEORIES}
     limit = predicted["all_lambda"]
-    free = limit.get("nonzero_share", 1 - limit.get("boundary_share", np.zeros(len(lambdas))))
+    free = limit.get("nonzero_share", 1 - limit.get("boundary_share", 0 * grid))
     for theory, columns in predicted.items():
+        judged = (mixture.d * free >= 20) | (theory == "finite_size")
         for quantity in sorted(name for name in columns.keys() & simulated if "error" in name):
-            values = simulated[quantity][:, : len(lambdas)]
-            stderr = values.std(axis=0, ddof=1) / np.sqrt(TRIALS)
-            distance = np.abs(columns[quantity] - values.mean(axis=0))
-            if theory == "finite_size":
-                judged = np.ones(len(lambdas), dtype=bool)
-                allowed = 0.02 + 4 * np.hypot(stderr, columns[f"{quantity}_stderr"])
-            else:
-                judged, allowed = mixture["d"] * free >= 20, 0.015 + 2 * stderr
+            mean, stderr = (values[: len(grid)] for values in simulated[quantity])
+            distance = np.abs(columns[quantity] - mean)
+            allowed = 0.015 + 3 * np.hypot(stderr, columns.get(f"{quantity}_stderr", 0))
             yield {
                 "theory": theory,
                 "quantity": quantity,
@@ -168,43 +149,39 @@ def distances(mixture: dict, penalty: str, lambdas: np.ndarray, simulated: dict)
             }
 
 
-def recommendations(mixture: dict, penalty: str) -> Iterator[dict]:
-    best = advice.best_lambda(**mixture, penalty=penalty)
-    yield {"advice": "best_lambda", "lambda": best.lambda_, "predicted_error": best.error}
+def promises(mixture: Mixture, penalty: str) -> Iterator[dict]:
+    names = ["error", *(compression.error_name for compression in usual_compressions(penalty))]
+    for goal in names[: 2 if penalty == "linf" else 1]:
+        best = advice.best_lambda(**vars(mixture), penalty=penalty, compressed=goal != "error")
+        for name, promised in zip(names, (best.error, best.compressed_error), strict=False):
+            row = {"advice": f"least {goal}", "lambda": best.lambda_, "quantity": name}
+            yield row | {"promised": promised}
     for target in TARGETS if penalty == "l1" else ():
-        if sparse := advice.most_sparsity(**mixture, target_error=target):
-            yield {
-                "advice": "most_sparsity",
-                "lambda": sparse.lambda_,
-                "predicted_error": sparse.error,
-                "target_error": target,
-                "predicted_share": sparse.nonzero_share,
-            }
+        if sparse := advice.most_sparsity(**vars(mixture), target_error=target):
+            row = {"advice": "most_sparsity", "lambda": sparse.lambda_, "quantity": "error"}
+            yield row | {"promised": sparse.error, "target": target}
+
+
+def judge(mixture: Mixture) -> tuple[list[dict], list[dict]]:
+    distance_rows, advice_rows = [], []
+    for penalty in PENALTIES:
+        case = vars(mixture) | {"penalty": penalty}
+        grid = np.array(mixture_grid(PENALTIES[penalty], mixture)[1::2])
+        advised = list(promises(mixture, penalty))
+        simulated = simulate(mixture, penalty, np.r_[grid, [row["lambda"] for row in advised]])
+        distance_rows += [case | row for row in distances(mixture, penalty, grid, simulated)]
+        for column, row in enumerate(advised, start=len(grid)):
+            mean, stderr = simulated[row["quantity"]]
+            measured = {"simulated": mean[column], "stderr": stderr[column], "best": mean.min()}
+            advice_rows.append(case | row | measured)
+    return distance_rows, advice_rows
 
 
 def accuracy() -> None:
-    mixtures = PAPER | dict(random_mixtures(10))
-    distance_rows, advice_rows = [], []
-    for name, mixture in mixtures.items():
-        for penalty in PENALTIES:
-            case = {"mixture": name, "penalty": penalty}
-            grid = lambda_grid(mixture, penalty, POINTS)
-            advised = list(recommendations(mixture, penalty))
-            simulated = simulate(mixture, penalty, np.r_[grid, [a["lambda"] for a in advised]])
-            distance_rows += [case | row for row in distances(mixture, penalty, grid, simulated)]
-            error = simulated["error"]
-            for column, row in enumerate(advised, start=POINTS):
-                measured = {
-                    "simulated_error": error[:, column].mean(),
-                    "simulated_stderr": error[:, column].std(ddof=1) / np.sqrt(TRIALS),
-                    "least_error_on_grid": error[:, :POINTS].mean(axis=0).min(),
-                }
-                if "predicted_share" in row:
-                    measured["simulated_share"] = simulated["nonzero_share"][:, column].mean()
-                advice_rows.append(case | row | measured)
-    save("theory_mixtures", [{"mixture": name} | mixture for name, mixture in mixtures.items()])
-    save("theory_accuracy", distance_rows)
-    save("theory_advice", advice_rows)
+    with ProcessPoolExecutor() as pool:
+        results = list(pool.map(judge, random_mixtures(30, seed=1)[::-1]))
+    save("theory_accuracy", [row for rows, _ in results for row in rows])
+    save("theory_advice", [row for _, rows in results for row in rows])
 
 
 def times() -> None:

@@ -20,6 +20,7 @@ from onebit.theory import predict
 
 ROOT = Path(__file__).parents[1]
 MIXTURE = {"kind": "gmm", "d": 30, "n": 24, "k": 3, "r": 0.5, "c": 0.125, "sigma": 1}
+BALANCED = MIXTURE | {"sampling": "balanced"}
 
 
 def study(lambdas=None, data=MIXTURE, trials=2, **settings):

@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from onebit.datasets.mixture import draw_mixture
+from onebit.datasets.mnist import mnist_trials
+from onebit.datasets.parameters import Mnist
+from onebit.pipeline.locations import MNIST_SUBSET
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import gap_bound
 from onebit.solvers.penalties import PENALTIES
@@ -155,3 +158,33 @@ def test_ridge_loads_no_heavy_library():
         "print(sorted({'numba', 'scipy', 'cvxpy'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize("solver", ["path", "cvxpy"])
+def test_linf_gives_the_minimiser_of_least_norm(solver):
+    import cvxpy as cp
+
+    rng = np.random.default_rng(0)
+    rare = np.eye(30)[:, [0, 0, 0, 1, 1, 2, 2, 3]] * rng.uniform(0.5, 3, 8)
+    X, Y = np.c_[rng.random((30, 20)), rare], np.eye(2)[np.arange(30) % 2]
+    lambdas, moved = [0.01, 0.3, 3], 0
+    for W in solve_path(X, Y, "linf", lambdas, solver).weights:
+        for w in W.T:
+            v = cp.Variable(len(w))
+            same = [X @ v == X @ w, cp.abs(v) <= np.abs(w).max()]
+            cp.Problem(cp.Minimize(cp.sum_squares(v)), same).solve(solver=cp.CLARABEL)
+            assert w == pytest.approx(v.value, abs=1e-4)
+            cp.Problem(cp.Maximize(v[20] - v[21]), same).solve(solver=cp.CLARABEL)
+            moved += np.abs(v.value - w).max() > 0.01
+    assert moved  # so some of these minimisers are not unique
+
+
+@pytest.mark.parametrize("c", [0, 0.4])
+def test_both_solvers_give_the_same_signs_on_mnist(c):
+    with np.load(MNIST_SUBSET) as images:
+        (trial,) = mnist_trials(images, Mnist((0, 1, 2, 3, 4), 100, c), 0, [0])
+    X, Y = trial.training()
+    lambdas = PENALTIES["linf"].lambda_max(X.T @ Y)[1] * np.array([0.01, 0.8, 0.96])
+    path, cvxpy = (solve_path(X, Y[:, [1]], "linf", lambdas, s).weights for s in ("path", "cvxpy"))
+    assert np.array_equal(np.sign(path), np.sign(cvxpy))

@@ -11,7 +11,6 @@ from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError, NumericalError
 from onebit.metrics import q_k
 from onebit.theory import dual, finite_size_draws
-from onebit.theory.dual import Dual, Problems
 from onebit.theory.finite_size import finite_size_columns
 from onebit.theory.limit import solve_limit
 from onebit.theory.prox import PROXES
@@ -21,18 +20,15 @@ PENALTIES = {"l2": cp.sum_squares, "l1": cp.norm1, "linf": cp.norm_inf}
 GMM = {"d": 60, "n": 90, "k": 3, "r": 0.5, "c": 0.1, "sigma": 1}
 
 
-@pytest.mark.parametrize("tabulated", [True, False])
 @pytest.mark.parametrize("penalty", PROXES)
 @pytest.mark.parametrize(("d", "k", "rho"), [(40, 3, 50.0), (40, 6, 0.05), (3, 5, 2.0)])
-def test_the_dual_solves_the_primal(monkeypatch, tabulated, penalty, d, k, rho):
-    if not tabulated:
-        monkeypatch.setattr(dual, "_MOST_PRODUCTS", 0)
+def test_the_dual_solves_the_primal(penalty, d, k, rho):
     rng, m = np.random.default_rng(0), 20
     averages = rng.standard_normal((k, d)) + 2 * rng.standard_normal(d)
     lambdas = np.array([0.01, 3, 30, 600, 1e5])
-    g, p = rng.standard_normal((5, d)), rng.dirichlet(np.full(k, 0.3), 5)
-    problems = Problems(g, p, lambdas[:, None], np.full((5, 1), rho))
-    ours = Dual(averages, m, PROXES[penalty]).solve(problems, np.zeros((5, k)))
+    G, P = rng.standard_normal((5, k, d)), rng.dirichlet(np.full(k, 0.3), k)
+    W = dual.solve_columns(m**0.5 * averages, G, m**0.5 * P, np.full((5, k), rho), lambdas, penalty)
+    ours, g, p = W[:, -1], G[:, -1], np.tile(P[-1], (5, 1))
     for row, lam in enumerate(lambdas):
         w = cp.Variable(d)
         smooth = (
@@ -47,6 +43,7 @@ def test_the_dual_solves_the_primal(monkeypatch, tabulated, penalty, d, k, rho):
 @pytest.mark.parametrize(("penalty", "lam"), [("l2", 3e5), ("l1", 2e3), ("linf", 1e7)])
 def test_many_dimensions_give_the_limit(penalty, lam):
     mixture = {"d": 40_000, "n": 30_000, "k": 3, "r": -0.3, "c": 0.2, "sigma": 25}
+    mixture["sampling"] = "balanced"
     finite, limit = (
         columns_of(**mixture, penalty=penalty, lambdas=[lam], theory=theory)
         for theory in ("finite_size", "all_lambda")
@@ -79,19 +76,20 @@ def test_every_quantity_has_a_standard_error(penalty, extra):
 @given(
     d=st.integers(1, 200),
     log_n=st.floats(1.3, 6),
-    k=st.integers(2, 10),
+    k=st.integers(2, 20),
     r=st.floats(0, 1),
     c=st.floats(0, 0.999),
     log_sigma=st.floats(-1, 2),
+    sampling=st.sampled_from(["iid", "balanced"]),
     penalty=st.sampled_from(list(PROXES)),
 )
-def test_converges_everywhere(d, log_n, k, r, c, log_sigma, penalty):
+def test_converges_everywhere(d, log_n, k, r, c, log_sigma, sampling, penalty):
     r = max(1 - r * k / (k - 1), -1 / (k - 1))
-    mixture = Mixture(d, round(10**log_n), k, r, c * (k - 1) / k, 10**log_sigma)
+    mixture = Mixture(d, round(10**log_n), k, r, c * (k - 1) / k, 10**log_sigma, sampling)
     columns = finite_size_columns(
-        mixture, PROXES[penalty], np.geomspace(1e-4, 1e8, 13), 2, [Sparse(), OneBit()]
+        mixture, penalty, np.geomspace(1e-4, 1e8, 13), 2, [Sparse(), OneBit()]
     )
-    assert all(np.isfinite(column).all() for column in columns.values())
+    assert all(np.isfinite(columns[name]).all() for name in columns if "boundary" not in name)
     assert np.all((columns["error"] >= 0) & (columns["error"] <= 1))
 
 

@@ -36,6 +36,8 @@ def test_reference_rows():
         ours = predict(**dict(zip(keys, values, strict=True)), lambdas=rows["lambda"])
         expected = rows.drop(columns=keys).dropna(axis=1)
         assert set(ours) == set(expected)
+        if "boundary_share" in expected:  # W = 0 has no boundary
+            expected["boundary_share"] = expected["boundary_share"].where(expected["margin"] > 0)
         for name in ours:
             np.testing.assert_allclose(ours[name], expected[name], rtol=1e-3)
 
@@ -147,10 +149,10 @@ def test_converges_everywhere_and_respects_theorem_4_1(mixture, penalty, feedbac
     lambdas = np.append(np.geomspace(1e-4, 1e8, 13), lam)
     with np.errstate(all="raise", under="ignore"):
         solved = solve_limit(mixture, PROXES[penalty], lambdas, feedback=feedback)
-    sizes = {name: value for name, value in vars(mixture).items() if name != "c"}
+    sizes = {name: value for name, value in vars(mixture).items() if name not in ("c", "sampling")}
     assert solved.residual.max() < 1e-8
     assert np.all((solved.margin >= 0) & (solved.margin <= margin_bound(**sizes) * (1 + 1e-6)))
-    assert np.all((solved.share >= 0) & (solved.share <= 1))
+    assert np.all(solved.zero | (solved.share >= 0) & (solved.share <= 1))
 
 
 def test_an_unfinished_root_is_an_error(monkeypatch):
@@ -167,9 +169,9 @@ def test_rows_keep_their_order_and_ignore_each_other(theory, penalty):
     assert list(whole["lambda"]) == [300, 1, 1e9, 300, 20]
     np.testing.assert_allclose(whole.iloc[[4, 3]], predict(**arguments, lambdas=[20, 300]), 1e-9)
     if penalty != "l2":
-        share = {"l1": {"nonzero_share": 0}, "linf": {"boundary_share": 1}}[penalty]
+        share = {"l1": {"nonzero_share": 0}, "linf": {"boundary_share": np.nan}}[penalty]
         expected = {"error": 2 / 3, "margin": 0} | share
-        assert whole.iloc[2][list(expected)].to_dict() == expected
+        np.testing.assert_equal(whole.iloc[2][list(expected)].to_dict(), expected)
 
 
 @pytest.mark.parametrize(

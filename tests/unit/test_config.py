@@ -9,7 +9,7 @@ from onebit.pipeline.config import reference
 from onebit.pipeline.config.loading import load_study, members
 from onebit.pipeline.locations import PUBLISHED_POINTS
 from onebit.pipeline.resources import check_memory
-from support import MIXTURE, plan, study
+from support import BALANCED, MIXTURE, plan, study
 
 
 def grid(text):
@@ -35,10 +35,11 @@ def test_bad_lambdas_name_the_key(bad):
         (study() | {"study": "cache"}, "results/cache is taken"),
         (study(data=MIXTURE | {"sigm": 1}), "unknown key 'sigm'.*sigma"),
         (study(data=MIXTURE | {"c": 0.67}), r"c must be .*\(k−1\)/k.*0.67"),
-        (study(data=MIXTURE | {"c": 0.66, "n": 9}), "rounds to"),
+        (study(data=BALANCED | {"c": 0.66, "n": 9}), "rounds to"),
         (study(data=MIXTURE | {"r": -0.6}), "r must be .*-0.5 to 1; got -0.6"),
         (study(data=MIXTURE | {"n": 2}), "n must be .*k = 3; got 2"),
         (study(data={"d": 3}), "data: the key kind is missing; it must be one of 'gmm'"),
+        (study(data=MIXTURE | {"sampling": "exact"}), "sampling.*'iid' or 'balanced'"),
         (study(data="gmm"), "data: must be a set of keys"),
         (study(data={"paper": "gmm_1"}), "paper is 'gmm_1', but must be one of gmm_750"),
         (study(trials=10_000, sweep={"d": list(range(1, 1001))}), "jobs; the limit is 100,000"),

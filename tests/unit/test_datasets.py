@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onebit.compression import boundary_share, nonzero_share, one_bit, sparsify
-from onebit.datasets.labels import corrupt
+from onebit.datasets.labels import corrupt, draw_counts
 from onebit.datasets.mixture import corrupted_share, draw_mixture
 from onebit.datasets.mnist import gaussian_twins
 from onebit.datasets.parameters import Mixture
@@ -26,21 +26,42 @@ def draw(**changes):
 @given(k=st.integers(2, 9), extra=st.integers(0, 200), share=st.floats(0, 0.99))
 def test_corruption_is_exact_even_and_keeps_class_sizes(k, extra, share):
     n, c = k + extra, share * (k - 1) / k
-    mixture = draw(n=n, k=k, r=0, c=c)
+    mixture = draw(n=n, k=k, r=0, c=c, sampling="balanced")
     confusion = np.zeros((k, k), dtype=int)
     np.add.at(confusion, (mixture.true_labels, mixture.labels), 1)
     wrong = confusion[~np.eye(k, dtype=bool)].reshape(k, k - 1)
     assert np.ptp(confusion.sum(axis=1)) <= 1
     assert np.ptp(wrong) <= 1
     assert wrong.sum() / n == corrupted_share(n, k, c)
+    counts = draw_counts(n, k, c, "balanced", np.random.default_rng(0))
+    assert np.array_equal(np.diag(counts), np.diag(confusion))
+    assert np.array_equal(np.sort(counts), np.sort(confusion))
     if n % k == 0:
         assert (wrong.sum(axis=1) == round(c * (n / k))).all()
         assert (confusion.sum(axis=0) == n // k).all()
 
 
+def test_iid_counts_are_multinomial_as_eq_1_says():
+    n, k, c, rng = 60, 3, 0.3, np.random.default_rng(0)
+    chances = np.where(np.eye(k), 1 - c, c / (k - 1)).ravel() / k
+    trials = (draw(d=1, c=c, trial=trial) for trial in range(3000))
+    from_rows = [np.bincount(k * t.true_labels + t.labels, minlength=k * k) for t in trials]
+    direct = [draw_counts(n, k, c, "iid", rng).ravel() for _ in range(3000)]
+    for counts in (from_rows, direct):
+        assert np.mean(counts, axis=0) == pytest.approx(n * chances, abs=0.25)
+        covariance = n * (np.diag(chances) - np.outer(chances, chances))
+        assert np.cov(np.transpose(counts)) == pytest.approx(covariance, abs=1)
+
+
+def test_zero_columns_and_blank_features_have_no_boundary():
+    W = np.array([[2.0, 0], [-2, 0], [1, 0], [0, 0]])
+    assert boundary_share(W) == 2 / 3
+    assert np.isnan(boundary_share(0 * W))
+
+
 def test_unequal_classes_each_lose_their_own_share():
     labels = np.repeat([0, 1, 2], [100, 30, 10])
-    noisy = corrupt(labels, 3, 0.2, np.random.default_rng(0))
+    noisy = corrupt(labels, 3, 0.2, "balanced", np.random.default_rng(0))
     assert np.bincount(labels[noisy != labels]).tolist() == [20, 6, 2]
 
 

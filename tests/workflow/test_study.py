@@ -13,7 +13,7 @@ from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
 from onebit.pipeline.keys import with_sources
 from onebit.solvers import solve_path
-from support import MIXTURE, ROOT, Project, code_blocks, onebit, plan, study
+from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, plan, study
 
 # The tests share one run, so they go to one worker.
 pytestmark = pytest.mark.xdist_group("study")
@@ -25,7 +25,7 @@ CONFIG = {
     "trials": 2,
     "experiments": [
         {"name": "été 1", "data": MIXTURE, "lambdas": GRIDS, "maps": True},
-        {"name": "s", "data": MIXTURE, "lambdas": {"l2": [1, 100]}, "sweep": {"n": [24, 25]}}
+        {"name": "s", "data": BALANCED, "lambdas": {"l2": [1, 100]}, "sweep": {"n": [24, 25]}}
         | {"simulate": False},
         {"name": "paper", "data": PAPER, "lambdas": {"l1": [30, 100]}, "cross_check": False},
         {"name": "twin", "lambdas": {"l2": [100]}, "cross_check": False}
@@ -86,7 +86,7 @@ def test_everything_is_certified_and_cross_checked(project):
 def test_claims_that_the_study_cannot_judge_say_so(project):
     verdicts = project.table("claims").set_index("claim")["verdict"]
     assert verdicts["16× sparsification keeps the error low (gmm_600)"] == "not tested"
-    assert verdicts["Our predictions match the published ones"] == "holds"
+    assert set(verdicts) == {"not tested"}
     assert "not tested" in (project.results / "claims.html").read_text()
 
 

@@ -48,6 +48,7 @@ rule claims:
     """Judge each of the paper's claims by the curves that have its parameters."""
     input:
         curves=gather("curve"),
+        reductions=gather("reductions"),
         stale=if_stale,
     output:
         csv=report(f"{STUDY}/tables/{{claims}}.csv", category="Tables"),

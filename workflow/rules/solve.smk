@@ -62,3 +62,20 @@ rule cvxpy:
         solve=settings,
     script:
         "../scripts/solve.py"
+
+
+rule reductions:
+    """Solve the problems of Lemma 3.1 and Theorem 4.2, by which the proofs replace the real one."""
+    output:
+        reductions="results/cache/reductions/{reductions}/reductions.h5",
+    log:
+        "results/cache/reductions/{reductions}/reductions.log",
+    localrule: True
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=600,
+    params:
+        seed=settings,
+    script:
+        "../scripts/reductions.py"

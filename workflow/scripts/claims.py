@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from onebit.paper.claims import verdicts
+from onebit.paper.claims import Evidence, verdicts
 from onebit.pipeline import tables
 from onebit.pipeline.job import script
 from onebit.pipeline.report import write_page
@@ -12,12 +12,14 @@ from onebit.pipeline.settings import Caption
 @script
 def main(
     curves: list[str],
+    reductions: list[str],
     published: Path,
     templates: list[Path],
     csv: str,
     page: str,
     captions: list[Caption],
 ) -> None:
-    rows = verdicts(tables.stack(captions, curves), pd.read_csv(published))
+    reduced = map(tables.read_frame, reductions)
+    rows = verdicts(Evidence(tables.stack(captions, curves), pd.read_csv(published), *reduced))
     tables.write_csv(pd.DataFrame(rows), csv)
     write_page(page, "claims.html", templates, claims=rows)

@@ -32,9 +32,16 @@ def nonzero_share(W: Floats) -> Floats:
 
 
 def boundary_share(W: Floats) -> Floats:
-    """The share of weights exactly at their column's largest magnitude; 1 for a zero column."""
+    """The share of weights exactly at their column's largest magnitude.
+
+    A zero column has no boundary, so W = 0 gives NaN. A blank feature, whose weights are all zero,
+    does not count.
+    """
     size = np.abs(W)
-    return np.asarray(np.mean(size == size.max(axis=-2, keepdims=True), axis=(-2, -1)))
+    boundary = size.max(axis=-2, keepdims=True)
+    counted = (boundary > 0) & size.any(axis=-1, keepdims=True)
+    on, total = (np.sum(each, axis=(-2, -1)) for each in (counted & (size == boundary), counted))
+    return np.divide(on, total, out=np.full(total.shape, np.nan), where=total > 0)
 
 
 class Compression(ABC):

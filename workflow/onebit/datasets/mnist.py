@@ -66,7 +66,9 @@ def mnist_trials(
         SplitTrial(
             raw=X,
             rows=len(test) + data.gaussian * position * data.n + np.arange(data.n),
-            labels=corrupt(train, data.k, data.c, generator(seed, trial, Stream.CORRUPTION)),
+            labels=corrupt(
+                train, data.k, data.c, data.sampling, generator(seed, trial, Stream.CORRUPTION)
+            ),
             true_labels=train,
             test_rows=np.arange(len(test)),
             test_labels=test,

@@ -24,7 +24,9 @@ def own_trial(
         raise InputError(
             f"Class {lost[0]!r} has no training row left. Raise n or lower test_share."
         )
-    noisy = corrupt(labels[rows], k, data.c, generator(seed, trial, Stream.CORRUPTION))
+    noisy = corrupt(
+        labels[rows], k, data.c, data.sampling, generator(seed, trial, Stream.CORRUPTION)
+    )
     fitted = Preprocessing.fit(X[rows], noisy, k, intercept=data.intercept, scale=data.scale)
     return SplitTrial(X, rows, noisy, labels[rows], test_rows, labels[test_rows], fitted)
 

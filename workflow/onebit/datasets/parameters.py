@@ -14,7 +14,11 @@ def is_number(value: object) -> bool:
 
 @dataclass(frozen=True)
 class Mixture:
-    """n rows in d dimensions from k classes: means correlated by r, noise σ, corruption c."""
+    """n rows in d dimensions from k classes: means correlated by r, noise σ, corruption c.
+
+    `iid` sampling draws each row's class and each flip independently (eq. 1). `balanced` has the
+    equal classes and exact numbers of flips that the proofs assume.
+    """
 
     d: int
     n: int
@@ -22,6 +26,7 @@ class Mixture:
     r: float
     c: float
     sigma: float
+    sampling: str = "iid"
 
     def __post_init__(self) -> None:
         for name, least in (("d", 1), ("k", 2), ("n", self.k)):
@@ -34,6 +39,8 @@ class Mixture:
         if not (is_number(self.r) and -1 / (k - 1) <= self.r <= 1):
             raise InputError(f"r must be from −1/(k−1) = {-1 / (k - 1):.6g} to 1; got {self.r!r}")
         check_corruption(self.c, k)
+        if self.sampling not in ("iid", "balanced"):
+            raise InputError(f"sampling must be iid or balanced; got {self.sampling!r}")
         if not (is_number(self.sigma) and 1e-30 <= self.sigma <= 1e30):
             raise InputError(f"sigma must be positive, from 1e-30 to 1e30; got {self.sigma!r}")
 
@@ -51,6 +58,7 @@ class Mnist:
     per_class: int
     c: float
     gaussian: bool = False
+    sampling: str = "iid"
 
     def __post_init__(self) -> None:
         check_corruption(self.c, self.k)
@@ -79,6 +87,7 @@ class OwnData:
     test_share: float
     intercept: bool
     scale: bool
+    sampling: str
     label: str | None = None
     ignore: tuple[str, ...] = ()
 

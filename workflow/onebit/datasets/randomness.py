@@ -13,6 +13,7 @@ class Stream(IntEnum):
     SUBSAMPLE = 4
     FOLDS = 5
     TEST_SET = 6
+    CLASSES = 7
 
 
 def generator(seed: int, trial: int, stream: Stream) -> np.random.Generator:

@@ -31,6 +31,19 @@ def _point(*cells: Any) -> Point:
     return dict(zip(_COLUMNS, cells, strict=True))
 
 
+def mean_and_stderr(samples: Floats) -> tuple[Floats, Floats, Floats]:
+    """Over the first axis, with the count. NaN marks a quantity that a trial does not have."""
+    known = ~np.isnan(samples)
+    count = known.sum(axis=0)
+    # Measured from the least, so that a constant stays exact.
+    least = np.fmin.reduce(samples, axis=0)
+    change = np.where(known, samples - least, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = change.sum(axis=0) / count
+        variance = np.sum(known * (change - mean) ** 2, axis=0) / (count - 1)
+        return least + mean, np.sqrt(variance / count), count
+
+
 def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
     values = defaultdict(list)
     for evaluation in evaluations:
@@ -38,9 +51,9 @@ def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
             for lam, column in zip(evaluation.lambdas, table.T, strict=True):
                 values[quantity, lam].extend(column)
     for (quantity, lam), trials in values.items():
-        count = len(trials)
-        stderr = np.std(trials, ddof=1) / np.sqrt(count) if count > 1 else np.nan
-        yield _point(lam, source, quantity, float(np.mean(trials)), float(stderr), count)
+        mean, stderr, count = mean_and_stderr(np.array(trials))
+        if count:
+            yield _point(lam, source, quantity, float(mean), float(stderr), int(count))
 
 
 def predicted(theory: str, columns: Mapping[str, Floats]) -> Iterator[Point]:
@@ -48,7 +61,8 @@ def predicted(theory: str, columns: Mapping[str, Floats]) -> Iterator[Point]:
         if quantity != "lambda" and not quantity.endswith("_stderr"):
             stderr = columns.get(f"{quantity}_stderr", np.full(len(values), np.nan))
             for lam, value, error in zip(columns["lambda"], values, stderr, strict=True):
-                yield _point(lam, f"{theory}_theory", quantity, value, error, 0)
+                if not np.isnan(value):
+                    yield _point(lam, f"{theory}_theory", quantity, value, error, 0)
 
 
 def certificate(solved: Sequence[Evaluation], checks: Sequence[Evaluation]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Every quantity of a curve, for the weights (L, d, k) of one trial or one draw of the theory."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from onebit.common.arrays import Floats
 from onebit.compression import Compression
@@ -17,9 +18,11 @@ def on_mixture(
     sigma: float,
     compressions: Sequence[Compression],
     predicted_share: Floats | None,
+    draw: int | None = None,
 ) -> Quantities:
-    """The exact errors, the margin and the shares."""
-    measured = _measure(W, lambda V: gmm_errors(V, means, sigma), compressions, predicted_share)
+    """The exact errors, the margin and the shares. `draw` is as in `gmm_errors`."""
+    errors = partial(gmm_errors, means=means, sigma=sigma, draw=draw)
+    measured = _measure(W, errors, compressions, predicted_share)
     return measured | {"margin": gmm_margin(W, means, sigma)}
 
 

@@ -1,6 +1,6 @@
 """The error and the margin of given weights on a Gaussian mixture, without a test sample."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,9 @@ from onebit.errors import InputError
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
 _MOST_CLASSES_TO_CONDITION = 12
-_LATTICE_POINTS, _LATTICE_GENERATOR = 127, 12
+_LATTICE, _SMALL_LATTICE = (127, 12), (13, 2)  # points, and their generator
 _SAMPLED_SCORES = 2**19
+_FEW_POINTS = 512
 
 
 def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
@@ -24,8 +25,11 @@ def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
     return float(gmm_errors(W, means, sigma))
 
 
-def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
-    """`gmm_error` of each matrix in Ws (..., d, k)."""
+def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None = None) -> Floats:
+    """`gmm_error` of each matrix in Ws (..., d, k).
+
+    For an average over many draws, give each its number: it then gets a few points of its own.
+    """
     from onebit.metrics import orthant
 
     W, centres = _scaled_scores(Ws, means, sigma)
@@ -33,12 +37,13 @@ def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
     # Scores are centres + z·root, z standard normal. Unlike WᵀW, this keeps close columns apart.
     roots = np.linalg.qr(W.reshape(-1, d, k), mode="r")
     errors = np.empty(len(roots))
+    points = _lattice(k, draw) if k <= _MOST_CLASSES_TO_CONDITION else _normal_sample(k, draw)
     for i, (centre, root) in enumerate(zip(centres.reshape(-1, k, k), roots, strict=True)):
         distance, group = orthant.distances(np.ascontiguousarray(root.T))
         if k <= _MOST_CLASSES_TO_CONDITION:
-            beaten = orthant.beaten_by_conditioning(centre, distance, group, _lattice(k))
+            beaten = orthant.beaten_by_conditioning(centre, distance, group, points)
         else:
-            noise = _normal_sample(k)[:, : len(root)] @ root
+            noise = points[:, : len(root)] @ root
             beaten = orthant.beaten_by_sampling(centre, distance, group, noise)
         tied = np.bincount(group)[group]
         # Counting whole groups first makes W = 0 exactly (k − 1)/k.
@@ -77,18 +82,21 @@ def _scaled_scores(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats
     return W, means @ W / sigma
 
 
-@cache
-def _lattice(k: int) -> Floats:
+@lru_cache(maxsize=2)
+def _lattice(k: int, draw: int | None) -> Floats:
     """For each class a differently shifted Korobov lattice, folded: (k, points, k − 2)."""
-    steps = [pow(_LATTICE_GENERATOR, axis, _LATTICE_POINTS) for axis in range(k - 2)]
-    shifts = np.random.default_rng(0).random((k, 1, k - 2))
-    points = (np.outer(np.arange(_LATTICE_POINTS), steps) / _LATTICE_POINTS + shifts) % 1
+    count, generator = _LATTICE if draw is None else _SMALL_LATTICE
+    steps = [pow(generator, axis, count) for axis in range(k - 2)]
+    shifts = np.random.default_rng(draw or 0).random((k, 1, k - 2))
+    points = (np.outer(np.arange(count), steps) / count + shifts) % 1
     return np.abs(2 * points - 1)
 
 
 @lru_cache(maxsize=2)
-def _normal_sample(k: int) -> Floats:
-    """Fixed quasi-random standard normals (points, k)."""
+def _normal_sample(k: int, draw: int | None) -> Floats:
+    """Standard normals (points, k): many fixed quasi-random ones, or a few for one draw."""
+    if draw is not None:
+        return np.random.default_rng(draw).standard_normal((_FEW_POINTS, k))
     from scipy.special import ndtri
     from scipy.stats import qmc
 

@@ -1,5 +1,7 @@
 """The error of a classifier that treats all classes alike."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -7,6 +9,7 @@ from onebit.errors import InputError
 
 _STEP = 0.1
 _OFFSETS = _STEP * np.arange(-90, 91)
+_MARGINS = 37 * np.linspace(0, 1, 400) ** 2
 
 
 def q_k(a: ArrayLike, k: int) -> NDArray[np.float64]:
@@ -23,3 +26,15 @@ def q_k(a: ArrayLike, k: int) -> NDArray[np.float64]:
     beaten = -np.expm1((k - 1) * log_ndtr(z + shift))
     error = np.sum(np.exp(-(z**2) / 2) * beaten, axis=-1) * _STEP / np.sqrt(2 * np.pi)
     return np.where(margin == 0, (k - 1) / k, np.minimum(error, 1.0))[()]
+
+
+def margin_of(error: ArrayLike, k: int) -> NDArray[np.float64]:
+    """The inverse of `q_k`, to about 0.1%: 0 for guessing or worse, and infinite for no error."""
+    surprises = _surprises(k)
+    with np.errstate(divide="ignore"):
+        return np.interp(-np.log(np.asarray(error, dtype=float)), surprises, _MARGINS, right=np.inf)
+
+
+@cache
+def _surprises(k: int) -> NDArray[np.float64]:
+    return -np.log(q_k(_MARGINS, k))

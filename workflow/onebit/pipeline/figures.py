@@ -8,6 +8,7 @@ import matplotlib.figure
 import pandas as pd
 
 from onebit.common.atomic import atomic
+from onebit.paper.experiments import BALANCED
 from onebit.pipeline import storage
 from onebit.pipeline.settings import Figure
 from onebit.pipeline.tables import read_frame
@@ -33,7 +34,9 @@ def draw(
     points = pd.read_csv(published) if published else pd.DataFrame(columns=columns)
     curves = []
     for caption, path in zip(figure.captions, sources, strict=True):
-        own = (points["experiment"] == caption.experiment) & (points["penalty"] == caption.penalty)
+        own = (points["experiment"] == caption.experiment.removesuffix(BALANCED)) & (
+            points["penalty"] == caption.penalty
+        )
         rows = read_frame(path)
         curves.append(Curve(caption.experiment, caption.penalty, caption.about, rows, points[own]))
     return DRAWINGS[figure.drawing](curves)

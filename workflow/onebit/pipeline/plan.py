@@ -8,7 +8,7 @@ from typing import Any
 from onebit.classifier.names import exported_models
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 from onebit.errors import OnebitError
-from onebit.paper.experiments import FIGURES, MIXTURES, recognise
+from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS, recognise
 from onebit.pipeline import locations
 from onebit.pipeline.config.experiments import Resolved, resolve
 from onebit.pipeline.config.study import Study
@@ -142,6 +142,8 @@ class Plan:
         tables += _table("models", fits) + _table("tradeoff", fits)
         if self._paper:
             captions, gathers = zip(*self._paper.values(), strict=True)
+            if any(caption.experiment == PROOFS for caption in captions):
+                gathers += (key("reductions", "gmm", self.study.seed),)
             reads = [locations.PUBLISHED_POINTS, *locations.TEMPLATES]
             tables.append(key("claims", "claims", captions, gathers, reads=reads, cached=False))
         return tables
@@ -149,10 +151,15 @@ class Plan:
     def _figures(self) -> list[Key]:
         paper, figures = self._paper, list[Key]()
         for name, curves in FIGURES.items():
-            if paper.keys() >= {*curves}:
-                drawn = [paper[curve] for curve in curves]
+            # A study with exact counts gets the paper's figures too.
+            found = (paper.get((e, p)) or paper.get((e + BALANCED, p)) for e, p in curves)
+            if len(drawn := list(dict.fromkeys(filter(None, found)))) == len(curves):
                 figures += _figure(name, name, drawn, locations.PUBLISHED_POINTS)
-        figures += _figure("margins", "margins", [paper[c] for c in paper if c[0] in MIXTURES])
+        figures += _figure(
+            "margins",
+            "margins",
+            [paper[c] for c in paper if c[0].removesuffix(BALANCED) in PLOTTED],
+        )
         for name in (entry.name for entry in self.study.experiments if entry.sweep):
             swept = [c for e in self.experiments if e.experiment.entry == name for c in e.curves]
             figures += _figure(f"sweep_{name}", "sweep", swept)

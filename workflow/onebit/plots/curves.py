@@ -77,6 +77,36 @@ def universality(curves: list[Curve]) -> Figure:
     return finish(figure, legend_columns=4)
 
 
+def sampling(curves: list[Curve]) -> Figure:
+    """The curves come in pairs: independent draws, then exact counts."""
+    figure, axes = canvas(1, 2, height=2.6)
+    for each, iid, balanced in zip(axes.flat, curves[::2], curves[1::2], strict=True):
+        for curve, name, colour in [(iid, "eq. 1", VERMILION), (balanced, "exact counts", BLUE)]:
+            theory, simulated = (
+                curve.series(s, "error") for s in ("finite_size_theory", "simulation")
+            )
+            panels.line_with_band(each, theory, f"{name}: finite-size theory", color=colour)
+            each.errorbar(
+                simulated["lambda"],
+                simulated["value"],
+                2 * simulated["stderr"],
+                fmt="none",
+                color=colour,
+                linewidth=0.6,
+            )
+            panels.line(
+                each,
+                simulated,
+                f"{name}: simulation",
+                color=colour,
+                marker="o",
+                markersize=2.5,
+                linestyle="none",
+            )
+        panels.lambda_axes(each, iid.title, "error")
+    return finish(figure, legend_columns=2)
+
+
 def sweep(curves: list[Curve]) -> Figure:
     """A panel for each penalty's error and each compressed error, with a line an experiment."""
     names = list(dict.fromkeys(curve.experiment for curve in curves))
@@ -109,5 +139,6 @@ DRAWINGS: dict[str, Callable[[list[Curve]], Figure]] = {
     **dict.fromkeys(["figure2", "figure3", "figure6", "figure7", "curves"], standard),
     "margins": margins,
     "universality": universality,
+    "sampling": sampling,
     "sweep": sweep,
 }

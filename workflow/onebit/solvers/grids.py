@@ -34,6 +34,8 @@ def mixture_grid(penalty: Penalty, mixture: Mixture) -> list[float]:
     """`auto_grid` of a typical draw: the entries of XᵀY_ℓ are normal, so take their quantiles."""
     d, n, k, m = mixture.d, mixture.n, mixture.k, mixture.m
     r, c, sigma = mixture.r, mixture.c, mixture.sigma
+    if mixture.sampling == "iid":
+        m += 2 * np.sqrt(m)  # the commonest label sets λ_max
     overlap = r + (1 - r) * ((1 - c) ** 2 + c**2 / (k - 1))
     normal = NormalDist(sigma=np.sqrt(m**2 * overlap + m * sigma**2))
     XtY = np.array([[normal.inv_cdf((i + 0.75) / (d + 1))] for i in range(d)])

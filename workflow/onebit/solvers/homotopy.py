@@ -10,7 +10,7 @@ import numpy as np
 from onebit.common.arrays import Floats
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, allocate
-from onebit.solvers.least_norm import Gram, gram_of, least_norm
+from onebit.solvers.least_norm import Gram, least_norm
 from onebit.solvers.method import Method
 
 _MAX_ROUNDS = 200
@@ -75,7 +75,7 @@ class Homotopy(ABC):
             accuracy = self.accuracy(d)
             for i in labels:
                 self.follow(G, B[i], sizes[i], accuracy, starts[i], mus, w[i], W[i], C, work)
-                self.choose(W[i], C, G.diagonal(), lambda columns: G[np.ix_(columns, columns)])
+                self.choose(W[i], C, G.diagonal(), Gram(G, formed=True))
 
         _share_out(run, k, threads)
         return W.transpose(1, 2, 0)
@@ -98,7 +98,7 @@ class Homotopy(ABC):
                         w, c = self._descend(X, y, norms, w, c, now, goal)
                         now = goal
                     W[i, point], C[point] = w, c
-                self.choose(W[i], C, norms**2, partial(gram_of, X))
+                self.choose(W[i], C, norms**2, Gram(X))
 
         _share_out(run, Y.shape[1], threads)
         return W.transpose(1, 2, 0)

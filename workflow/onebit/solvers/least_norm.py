@@ -5,14 +5,12 @@ them. The others may move within the boundary, along the null space of their col
 these are pixels that only one or two training rows use.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
-
-Gram = Callable[[Integers], Floats]  # the Gram matrix of the given columns
 
 _TIED = 1e-7  # a c this small beside the mean |c| counts as zero; counting too many does no harm
 _NULL = 1e-13  # the pivot of a unit column that depends on others
@@ -20,9 +18,23 @@ _ZERO = 1e-10  # a weight this small beside the boundary has only round-off for 
 _SLACK = 1e-9
 
 
-def gram_of(X: Floats, columns: Integers) -> Floats:
-    A = X[:, columns]
-    return A.T @ A
+@dataclass(frozen=True)
+class Gram:
+    """XᵀX: the `matrix` itself if it is `formed`, and otherwise X."""
+
+    matrix: Floats
+    formed: bool = False
+
+    def block(self, columns: Integers) -> Floats:
+        if self.formed:
+            return self.matrix[np.ix_(columns, columns)]
+        A = self.matrix[:, columns]
+        return A.T @ A
+
+    def times(self, columns: Integers, values: Floats) -> Floats:
+        if self.formed:
+            return values @ self.matrix[columns]
+        return self.matrix[:, columns] @ values @ self.matrix
 
 
 def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool) -> None:
@@ -37,7 +49,7 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
     tied = (size == t) & (slack <= _TIED * slack.mean(axis=1, keepdims=True) + noise)
     movable = (tied | (size < t)) & (squares > 0) & (t > 0)
     ties = np.count_nonzero(tied & movable, axis=1)
-    # The same few columns are to blame along a path, and searching among them is cheap and accurate.
+    # The same few columns recur along a path, and a search among them is cheap and accurate.
     suspects = np.zeros(len(squares), dtype=bool)
     for point in np.flatnonzero(ties if vertices else movable.any(axis=1))[::-1]:
         columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
@@ -45,7 +57,10 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
             suspects[_null_space(np.flatnonzero(movable[point]), gram)[0]] = True
             columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
         if len(columns):
-            W[point, columns] = t[point] * _shortest(W[point, columns] / t[point], basis)
+            shortest = t[point] * _shortest(W[point, columns] / t[point], basis)
+            # Columns that are only nearly dependent leave no choice, since moving would change c.
+            if np.all(np.abs(gram.times(columns, shortest - W[point, columns])) <= noise[point]):
+                W[point, columns] = shortest
     W[np.abs(W) < _ZERO * t] = 0.0
 
 
@@ -55,13 +70,15 @@ def _null_space(columns: Integers, gram: Gram) -> tuple[Integers, Floats]:
 
     if not len(columns):
         return columns, np.empty((0, 0))
-    G = gram(columns)
+    G = gram.block(columns)
     norms = np.sqrt(G.diagonal())
     R, order, rank, _ = lapack.dpstrf((G / norms / norms[:, None]).T, tol=_NULL, overwrite_a=True)
     if rank == len(columns):
         return columns[:0], np.empty((0, 0))
     null = np.empty((len(columns), len(columns) - rank))
-    null[order - 1] = np.vstack([lapack.dtrtrs(R[:rank, :rank], R[:rank, rank:])[0], -np.eye(null.shape[1])])
+    null[order - 1] = np.vstack(
+        [lapack.dtrtrs(R[:rank, :rank], R[:rank, rank:])[0], -np.eye(null.shape[1])]
+    )
     part = np.abs(null).max(axis=1) > _SLACK
     return columns[part], np.linalg.qr(null[part] / norms[part, None])[0]
 
@@ -74,13 +91,12 @@ def _shortest(w: Floats, basis: Floats) -> Floats:
     if np.abs(centre).max() < 1 - 100 * _SLACK:
         return centre
     # The feasible set may be flat, so it is widened to find the active bounds, which are then met.
-    constraints = np.vstack([np.hstack([basis.T, -basis.T]), np.append(-centre, centre) - 1 - _SLACK])
+    constraints = np.vstack(
+        [np.hstack([basis.T, -basis.T]), np.append(-centre, centre) - 1 - _SLACK]
+    )
     target = np.eye(len(constraints))[-1]
     residual = constraints @ nnls(constraints, target, maxiter=50 * len(w))[0] - target
     near = centre - basis @ residual[:-1] / residual[-1]
     active: NDArray[np.bool_] = np.abs(near) > 1 - 100 * _SLACK
     z = np.linalg.lstsq(basis[active], np.sign(near[active]) - centre[active], rcond=_SLACK)[0]
-    shortest = np.where(active, np.sign(near), np.clip(centre + basis @ z, -1, 1))
-    # With nearly dependent columns the bounds can be inconsistent, and then w stays.
-    move = shortest - w
-    return shortest if np.abs(move - basis @ (move @ basis)).max() < _ZERO else w
+    return np.where(active, np.sign(near), np.clip(centre + basis @ z, -1, 1))

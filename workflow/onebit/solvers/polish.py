@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats
-from onebit.solvers.least_norm import gram_of, least_norm
+from onebit.solvers.least_norm import Gram, least_norm
 
 Mask = NDArray[np.bool_]
 
@@ -55,7 +55,7 @@ def polish_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
         squares * (t - np.abs(w)) <= slack,
         (t - np.abs(w)) * mu <= slack * t * len(w),
     )
-    least_norm(w[None], (y - X @ w)[None] @ X, squares, partial(gram_of, X), vertices=False)
+    least_norm(w[None], (y - X @ w)[None] @ X, squares, Gram(X), vertices=False)
     return w
 
 

@@ -17,7 +17,8 @@ from onebit.common.arrays import Floats
 from onebit.datasets.parameters import Mixture
 from onebit.errors import NumericalError
 from onebit.theory.prox import Prox
-from onebit.theory.symmetry import COMMON, CONTRAST, diagonal, label_matrix, mean_covariance
+from onebit.theory.rows import Rows
+from onebit.theory.symmetry import COMMON, CONTRAST, diagonal, mean_covariance
 
 TOLERANCE = 1e-8
 # Free shares down to e^−300, whose squares still fit a float; below that W counts as zero.
@@ -32,22 +33,28 @@ class State:
     Arrays are (L,), or (2, L) for the eigenvalues of a matrix.
     """
 
-    def __init__(self, mixture: Mixture, prox: type[Prox], odds: Floats, *, feedback: bool) -> None:
-        d, n, m, variance = mixture.d, mixture.n, mixture.m, mixture.sigma**2
-        self.mixture = mixture
-        self.C, self.P = mean_covariance(mixture), label_matrix(mixture)
-        self.gain = d / n if feedback else 0.0
+    def __init__(
+        self, mixture: Mixture, prox: type[Prox], odds: Floats, rows: Rows, *, feedback: bool
+    ) -> None:
+        d, n, variance = mixture.d, rows.counts.sum(), mixture.sigma**2
+        self.mixture, self.C = mixture, mean_covariance(mixture)
         most = min(d, n) if feedback else d
         used, unused = most * expit(odds), most * expit(-odds)
         self.prox = prox(used / d, (d - most + unused) / d)
-        # 1 − gain·F, the share of the training rows that the free weights have not fitted.
-        self.slack = (n - most + unused) / n if feedback else np.ones_like(odds)
-        self.rho = n * variance * self.slack
-        chi = variance * used / self.rho
-        self.A = self.P / ((1 + chi) / m + chi / variance * self.C)
-        self.label_noise = m * variance * (1 - self.P**2) / (1 + chi) ** 2
-        # Σ = source + gain·E[ηηᵀ]
-        self.source = self.A**2 * (self.C + variance / m) + self.label_noise
+        b = rows.response(used, n - most + unused) if feedback else used / (n * variance)
+        # The share of each row's residual that is left once the free weights have bent towards it.
+        left = 1 / (1 + rows.variances * b * feedback)
+        curvature = rows.counts * rows.variances * left
+        self.rho = curvature.sum(axis=0)
+        self.noise_rho, self.noise_left = curvature[0], left[0]
+        # The field's covariance is Σ = source + gain·E[ηηᵀ], and slack = 1 − gain·F.
+        gains = feedback * d * (curvature / self.rho) ** 2 / rows.counts
+        self.gain, self._noise_gain = gains.sum(axis=0), gains[0]
+        self.slack = np.sum(curvature / self.rho * left, axis=0)
+        average = mixture.m * self.C + variance
+        self.A = np.sqrt(mixture.m * rows.between) / (1 + average * b)
+        label_noise = variance * rows.within / (1 + variance * b) ** 2
+        self.source = self.A**2 * average / mixture.m + label_noise
         damping = self.slack + self.gain * self.prox.shortfall()
         self.S = np.sqrt(diagonal(self.source, mixture.k) / damping)
         self.lambdas = self.prox.lambdas(self.S, self.rho, d)
@@ -66,7 +73,7 @@ class State:
         gap = np.minimum(wanted / self.slack, 1)
         # On log scales the left side has a slope near 1 to 1.5, so Newton's method cannot stray.
         for _ in range(_NEWTON_STEPS):
-            shortfall, slope = self.prox.spread_shortfall(gap) if self.gain else (0.0, 0.0)
+            shortfall, slope = self.prox.spread_shortfall(gap) if self.gain.any() else (0.0, 0.0)
             left = self.slack * gap + self.gain * shortfall
             miss = np.log(left / wanted)
             pending = np.abs(miss) > 1e-12
@@ -84,10 +91,10 @@ class State:
         contrast = np.where(self._alike, spread, 2 * square - spread)
         return np.stack([np.maximum(k * square - (k - 1) * contrast, 0), contrast])
 
-    @property
-    def noise(self) -> Floats:
-        """N − (σ²/m)AᵀA: the covariance of the part of a field that the class averages miss."""
-        return self.label_noise + self.gain * self.S**2 * self.moments
+    @cached_property
+    def feedback(self) -> Floats:
+        """The covariance of the part of a field that the weights cause through the noise."""
+        return self._noise_gain * self.S**2 * self.moments
 
     @cached_property
     def margin(self) -> Floats:
@@ -121,19 +128,19 @@ class Limit:
 
     @property
     def share(self) -> Floats:
-        share = self.state.prox.share
-        return np.where(self.zero, np.round(share), share)
+        return np.where(self.zero, self.state.prox.share_at_zero, self.state.prox.share)
 
 
 def solve_limit(mixture: Mixture, prox: type[Prox], lambdas: Floats, *, feedback: bool) -> Limit:
     """Bisect on the odds of the free share, along which λ falls, and check both equations."""
+    rows = Rows.few_classes(mixture)
     odds = np.full(len(lambdas), -_WIDEST_ODDS)
-    zero = State(mixture, prox, odds, feedback=feedback).lambdas <= lambdas
+    zero = State(mixture, prox, odds, rows, feedback=feedback).lambdas <= lambdas
     for halving in range(_BISECTIONS):
         middle = odds + _WIDEST_ODDS / 2**halving
-        too_few = State(mixture, prox, middle, feedback=feedback).lambdas > lambdas
+        too_few = State(mixture, prox, middle, rows, feedback=feedback).lambdas > lambdas
         odds = np.where(too_few & ~zero, middle, odds)
-    state = State(mixture, prox, odds, feedback=feedback)
+    state = State(mixture, prox, odds, rows, feedback=feedback)
     missed = np.where(zero, 0.0, np.abs(state.lambdas / lambdas - 1))
     residual = np.maximum(missed, state.gap_and_residual[1])
     failed = ~((residual < TOLERANCE) & np.isfinite(state.margin))

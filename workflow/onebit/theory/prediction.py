@@ -33,18 +33,19 @@ def predict(
     penalty: str,
     lambdas: ArrayLike,
     theory: str = "all_lambda",
+    sampling: str = "iid",
     compressions: Sequence[Compression] | None = None,
 ) -> "pd.DataFrame":
     """One row for each λ, in the order given, and a column for each quantity that applies.
 
     Every theory gives `error` and `margin`, with `nonzero_share` for `l1` and `boundary_share`
     for `linf`. `finite_size` adds `error_sparsified` for `l1`, `error_one_bit` for `linf`, and
-    `<quantity>_stderr` for each quantity. c is the share of labels really corrupted.
+    `<quantity>_stderr` for each quantity. Only `finite_size` depends on `sampling`.
     `compressions` replaces those of the paper, so that any can be tried on any penalty.
     """
     import pandas as pd
 
-    mixture = Mixture(d, n, k, r, c, sigma)
+    mixture = Mixture(d, n, k, r, c, sigma, sampling)
     return pd.DataFrame(predict_columns(mixture, penalty, lambdas, theory, compressions))
 
 
@@ -62,7 +63,7 @@ def predict_columns(
     if theory == "finite_size":
         draws = finite_size_draws(mixture.d, mixture.k)
         chosen = usual_compressions(penalty) if compressions is None else compressions
-        return {"lambda": grid} | finite_size_columns(mixture, prox, grid, draws, chosen)
+        return {"lambda": grid} | finite_size_columns(mixture, penalty, grid, draws, chosen)
     limit = solve_limit(mixture, prox, grid, feedback=theory == "all_lambda")
     columns = {"lambda": grid, "error": q_k(limit.margin, mixture.k), "margin": limit.margin}
     if prox.share_name:

@@ -1,25 +1,17 @@
 """Each penalty's proximal operator: the η that minimises ‖η − u‖² + ρλ·f(η/ρ).
 
-A column of weights is η(u)/ρ. A `Prox` gives the Gaussian moments of η for the limit theories, and
-applies η to drawn fields for the finite-size model. The free share F is the mean slope of η.
+A column of weights is η(u)/ρ. A `Prox` gives the Gaussian moments of η for the limit theories.
+The free share F is the mean slope of η.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import erfcinv, erfinv, roots_legendre
 
 from onebit.common.arrays import Floats
 from onebit.errors import InputError
-
-
-class Response(NamedTuple):
-    """η of each row of u, and its Jacobian diag(slope) + coupling·couplingᵀ."""
-
-    value: Floats
-    slope: Floats
-    coupling: Floats | None = None
 
 
 class Prox(ABC):
@@ -29,6 +21,7 @@ class Prox(ABC):
     """
 
     share_name: ClassVar[str | None] = None  # the share of weights that the limit predicts
+    share_at_zero: ClassVar[float] = 0.0  # that share when W = 0
 
     def __init__(self, free: Floats, fixed: Floats) -> None:
         self.free, self.fixed = free, fixed
@@ -37,11 +30,6 @@ class Prox(ABC):
     def share(self) -> Floats:
         """The predicted value of the quantity `share_name`."""
         return self.free
-
-    @staticmethod
-    def fewest_free(k: int) -> int:
-        """The free weights a class needs for the limit to describe it."""
-        return 0
 
     @abstractmethod
     def lambdas(self, S: Floats, rho: Floats, d: int) -> Floats:
@@ -59,11 +47,6 @@ class Prox(ABC):
     def spread_shortfall(self, gap: Floats) -> tuple[Floats, Floats]:
         """F·gap − spread, without cancellation, and its derivative in the gap."""
 
-    @staticmethod
-    @abstractmethod
-    def respond(u: Floats, lambdas: Floats, rho: Floats) -> Response:
-        """η of each row of u (rows, d), with its own λ and ρ (rows, 1)."""
-
 
 class Shrink(Prox):
     """`l2`: η(u) = u·ρ/(ρ + λ)."""
@@ -79,11 +62,6 @@ class Shrink(Prox):
 
     def spread_shortfall(self, gap: Floats) -> tuple[Floats, Floats]:
         return self.shortfall() * gap, self.shortfall()
-
-    @staticmethod
-    def respond(u: Floats, lambdas: Floats, rho: Floats) -> Response:
-        slope = rho / (rho + lambdas)
-        return Response(slope * u, np.broadcast_to(slope, u.shape))
 
 
 _LEGENDRE = roots_legendre(48)
@@ -143,54 +121,28 @@ class SoftThreshold(Kinked):
 
     share_name = "nonzero_share"
 
-    @staticmethod
-    def fewest_free(k: int) -> int:
-        return 1
-
     def _inside_and_outside(self) -> tuple[Floats, Floats]:
         return self.fixed, self.free
 
     def lambdas(self, S: Floats, rho: Floats, d: int) -> Floats:
         return 2 * S * self.t
 
-    @staticmethod
-    def respond(u: Floats, lambdas: Floats, rho: Floats) -> Response:
-        value = u - np.maximum(np.minimum(u, lambdas / 2), -lambdas / 2)
-        return Response(value, (value != 0).astype(float))
-
 
 class Clip(Kinked):
     """`linf`: η clips u at the level that cuts off λ/2 in all."""
 
     share_name = "boundary_share"
+    share_at_zero = np.nan
 
     @property
     def share(self) -> Floats:
         return self.fixed
-
-    @staticmethod
-    def fewest_free(k: int) -> int:
-        # The free weights alone must even out the k class scores.
-        return max(20, 4 * k)
 
     def _inside_and_outside(self) -> tuple[Floats, Floats]:
         return self.free, self.fixed
 
     def lambdas(self, S: Floats, rho: Floats, d: int) -> Floats:
         return 2 * d * S * self.excess
-
-    @staticmethod
-    def respond(u: Floats, lambdas: Floats, rho: Floats) -> Response:
-        size = np.abs(u)
-        largest = np.cumsum(np.sort(size, axis=1)[:, ::-1], axis=1)
-        # The level that cuts λ/2 off the j largest is highest for the right j.
-        levels = (largest - lambdas / 2) / np.arange(1, u.shape[1] + 1)
-        level = np.maximum(levels.max(axis=1, keepdims=True), 0)
-        value = np.maximum(np.minimum(u, level), -level)
-        clipped = size >= level
-        count = np.maximum(np.count_nonzero(clipped, axis=1, keepdims=True), 1)
-        scale = np.divide(1, level * np.sqrt(count), out=np.zeros_like(level), where=level > 0)
-        return Response(value, (~clipped).astype(float), value * clipped * scale)
 
 
 PROXES: dict[str, type[Prox]] = {"l2": Shrink, "l1": SoftThreshold, "linf": Clip}

@@ -1,17 +1,17 @@
-"""The paper's claims, each judged from the curves by a stated criterion."""
+"""The paper's claims, each judged from the curves by one number and its bounds."""
 
-import pandas as pd
-
-from onebit.paper.claims import accuracy, errata, results
+from onebit.paper.claims import remarks, results, theorems
 from onebit.paper.claims.evidence import Evidence
 
+KINDS = {
+    "result": results.CLAIMS + theorems.CLAIMS,
+    "remark": remarks.REMARKS,
+    "erratum": remarks.MISPRINTS,
+    "plot": remarks.PLOTS,
+    "extension": remarks.EXTENSIONS,
+}
 
-def verdicts(curves: pd.DataFrame, published: pd.DataFrame) -> list[dict[str, str]]:
-    """The rows of claims.csv. In `curves`, the experiments have the paper's names."""
-    evidence = Evidence(curves, published)
-    kinds = {"result": results, "accuracy": accuracy, "erratum": errata}
-    return [
-        claim.verdict() | {"kind": kind}
-        for kind, module in kinds.items()
-        for claim in module.claims(evidence)
-    ]
+
+def verdicts(evidence: Evidence) -> list[dict[str, str | float]]:
+    """The rows of claims.csv."""
+    return [claim.verdict(evidence, kind) for kind, claims in KINDS.items() for claim in claims]

@@ -11,15 +11,28 @@ from onebit.datasets.mixture import corrupted_share
 from onebit.datasets.mnist import SUBSET_DIGITS, SUBSET_PER_CLASS
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 from onebit.paper.experiments import EXPERIMENTS
-from onebit.pipeline.config.fields import Count, File, Folder, Number, Section, Share, Text, Whole
+from onebit.pipeline.config.fields import (
+    Count,
+    File,
+    Folder,
+    Number,
+    Sampling,
+    Section,
+    Share,
+    Text,
+    Whole,
+)
 from onebit.pipeline.locations import MNIST_SUBSET
 from onebit.readers.idx import part_files
 from onebit.readers.limits import check_file_size
 
-_CORRUPTION = "Share of each class's training labels to corrupt, below (k−1)/k."
+_CORRUPTION = "Share of the training labels to corrupt, below (k−1)/k."
+_PAPER = [name for name, data in EXPERIMENTS.items() if data.sampling == "iid"]
 
 
 def _check_rounding(data: Mixture | Mnist) -> None:
+    if data.sampling == "iid":
+        return
     if (share := corrupted_share(data.n, data.k, data.c)) >= (chance := 1 - 1 / data.k) - 1e-12:
         raise ValueError(
             f"c = {data.c:g} rounds to {share:.4g} of {data.n} labels, "
@@ -27,18 +40,28 @@ def _check_rounding(data: Mixture | Mnist) -> None:
         )
 
 
+def _marked(data: "MixtureConfig | MnistConfig | OwnConfig", separator: str) -> str:
+    """Names and captions mention the sampling only if it is not the default."""
+    return "" if data.sampling == "iid" else separator + data.sampling
+
+
+def _corruption(data: "MnistConfig | OwnConfig") -> str:
+    return f"c = {data.c:g}{_marked(data, ', ')}"
+
+
 class MixtureConfig(Section):
     """A Gaussian mixture. Every trial draws new means, noise and corruption."""
 
     kind: Literal["gmm"]
     d: Count = Field(le=10**7, description="Features, at most 10 million.")
-    n: Count = Field(description="Training rows, at least k. Class sizes differ by at most one.")
+    n: Count = Field(description="Training rows, at least k.")
     k: Count = Field(ge=2, le=MAX_CLASSES, description="Classes, at most 1,000.")
     r: Number = Field(0.0, description="Correlation of the class means, from −1/(k−1) to 1.")
     c: Number = Field(0.0, description=_CORRUPTION)
     sigma: Number = Field(
         1.0, ge=1e-3, le=1e6, description="Standard deviation of the noise, from 0.001 to 1e6."
     )
+    sampling: Sampling = "iid"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -55,11 +78,13 @@ class MixtureConfig(Section):
         return True
 
     def short_name(self) -> str:
-        return f"gmm-d{self.d}-n{self.n}-k{self.k}-c{self.c:g}"
+        return f"gmm-d{self.d}-n{self.n}-k{self.k}-c{self.c:g}{_marked(self, '-')}"
 
     def describe(self) -> str:
         symbols = {"d": self.d, "n": self.n, "k": self.k, "r": self.r, "c": self.c, "σ": self.sigma}
-        return ", ".join(f"{symbol} = {value:g}" for symbol, value in symbols.items())
+        return ", ".join(f"{symbol} = {value:g}" for symbol, value in symbols.items()) + _marked(
+            self, ", "
+        )
 
 
 class MnistConfig(Section):
@@ -72,6 +97,7 @@ class MnistConfig(Section):
     gaussian: bool = Field(
         False, description="Replace the images by Gaussians with their class means and covariances."
     )
+    sampling: Sampling = "iid"
 
     @field_validator("digits")
     @classmethod
@@ -86,7 +112,7 @@ class MnistConfig(Section):
         return self
 
     def parameters(self) -> Mnist:
-        return Mnist(tuple(self.digits), self.per_class, self.c, self.gaussian)
+        return Mnist(tuple(self.digits), self.per_class, self.c, self.gaussian, self.sampling)
 
     def files(self, part: str) -> tuple[Path, ...]:
         """The committed subset, if that has the images."""
@@ -97,18 +123,20 @@ class MnistConfig(Section):
         return self.c > 0 or self.gaussian
 
     def short_name(self) -> str:
-        return f"mnist{'-gaussian' * self.gaussian}-n{self.parameters().n}-c{self.c:g}"
+        what = "mnist-gaussian" if self.gaussian else "mnist"
+        return f"{what}-n{self.parameters().n}-c{self.c:g}{_marked(self, '-')}"
 
     def describe(self) -> str:
         what = "Gaussians like MNIST" if self.gaussian else "MNIST"
         digits = "".join(map(str, self.digits))
-        return f"{what}, digits {digits}, n = {self.parameters().n}, c = {self.c:g}"
+        return f"{what}, digits {digits}, n = {self.parameters().n}, {_corruption(self)}"
 
 
 class OwnConfig(Section):
     """Keys that `table`, `npz` and `idx` share."""
 
     c: Number = Field(0.0, ge=0, lt=1, description=_CORRUPTION)
+    sampling: Sampling = "iid"
     classes: list[Text] | None = Field(None, min_length=2, description="Keep only these classes.")
     n: Count | None = Field(None, description="Train on a stratified sample of this many rows.")
     test_share: Share = Field(0.2, description="Share held out when there is no test file.")
@@ -134,11 +162,11 @@ class OwnConfig(Section):
         return self.c > 0 or self.n is not None or not self.files("test")
 
     def short_name(self) -> str:
-        return f"{self.parameters().kind}-c{self.c:g}"
+        return f"{self.parameters().kind}-c{self.c:g}{_marked(self, '-')}"
 
     def describe(self) -> str:
         source = getattr(self, "folder", None) or self.files("train")[0]
-        return f"{source.name}{f', n = {self.n}' if self.n else ''}, c = {self.c:g}"
+        return f"{source.name}{f', n = {self.n}' if self.n else ''}, {_corruption(self)}"
 
 
 class TableConfig(OwnConfig):
@@ -175,7 +203,7 @@ class PaperData(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    paper: str = Field(description=f"One of {', '.join(f'`{name}`' for name in EXPERIMENTS)}.")
+    paper: str = Field(description=f"One of {', '.join(f'`{name}`' for name in _PAPER)}.")
 
 
 KINDS = ("gmm", "mnist", "table", "npz", "idx")
@@ -188,8 +216,8 @@ def _with_kind(given: Any) -> Any:
         raise ValueError(f"must be a set of keys, with a kind among {kinds}")
     if "paper" in given:
         given = dict(given)
-        if not isinstance(name := given.pop("paper"), str) or name not in EXPERIMENTS:
-            raise ValueError(f"paper is {name!r}, but must be one of {', '.join(EXPERIMENTS)}")
+        if not isinstance(name := given.pop("paper"), str) or name not in _PAPER:
+            raise ValueError(f"paper is {name!r}, but must be one of {', '.join(_PAPER)}")
         kind = "gmm" if isinstance(EXPERIMENTS[name], Mixture) else "mnist"
         return {"kind": kind} | asdict(EXPERIMENTS[name]) | given
     if given.get("kind") not in KINDS:

@@ -78,7 +78,8 @@ def _resolved(experiment: Experiment, entry: str, study: Study) -> Resolved:
     trials = study.trials_of(experiment) if config.is_random() else 1
     mixture = None
     if isinstance(data, Mixture):
-        mixture = replace(data, c=corrupted_share(data.n, data.k, data.c))
+        rounded = data.sampling == "balanced"
+        mixture = replace(data, c=corrupted_share(data.n, data.k, data.c)) if rounded else data
     cross_check = experiment.cross_check
     if cross_check is None:
         cross_check = not isinstance(data, OwnData) and data.n * data.d * data.k <= _CHECK_LIMIT

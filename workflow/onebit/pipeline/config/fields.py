@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -89,5 +89,12 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]
 Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[Text, AfterValidator(_name)]
+Sampling = Annotated[
+    Literal["iid", "balanced"],
+    Field(
+        description="`iid` draws every flip, and a mixture's classes, independently (eq. 1). "
+        "`balanced` has exact counts, as in the proofs."
+    ),
+]
 File = Annotated[Path, AfterValidator(_located), AfterValidator(_is_file)]
 Folder = Annotated[Path, AfterValidator(_located), AfterValidator(_is_folder)]

@@ -1,0 +1,81 @@
+"""The problems by which the proofs replace eq. 11, solved for two classes beside the real one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from onebit.common.arrays import Floats
+from onebit.datasets.mixture import draw_means, mixture_trial
+from onebit.datasets.parameters import Mixture
+from onebit.paper.experiments import MIXTURES
+from onebit.solvers import solve_path
+
+Problem = tuple[Floats, Floats]
+Row = dict[str, str | float]
+
+_SANDWICH = replace(MIXTURES["gmm_600"], sampling="balanced")
+# The lemma is exact at any size, and a small one affords more trials.
+_LEMMA = replace(_SANDWICH, d=_SANDWICH.d // 3, n=_SANDWICH.n // 3)
+_LEMMA_LAMBDAS = {"l2": [1.0, 1e3], "l1": [1.0, 20], "linf": [10, 1e3]}
+_SANDWICH_LAMBDAS = {"l2": [1e2, 1e4, 1e5], "l1": [10.0, 50, 150], "linf": [1e3, 1e4, 3e4]}
+_LEMMA_TRIALS, _SANDWICH_TRIALS = 100, 10
+_SMALL_RHO = 0.01  # times nσ²
+
+
+def reduced_problems(
+    mixture: Mixture, rng: np.random.Generator
+) -> tuple[Floats, dict[str, Problem]]:
+    """The means, and from one draw: eq. 14, and the upper and lower problems of eq. 16."""
+    d, n, k, c, sigma = mixture.d, mixture.n, mixture.k, mixture.c, mixture.sigma
+    means, noise = draw_means(d, k, mixture.r, rng), rng.normal(scale=sigma, size=(n, d))
+    spread = (2 * c - k * c**2 / (k - 1)) / (k - 1)
+    s, t = (np.sqrt((k - 2) * spread) + np.array([1, -1]) * np.sqrt(k * spread)) / 2  # eq. 17
+    # The rows of F in eq. 15: the class averages, and then a and b.
+    F = noise[: k + 2] + np.sqrt(mixture.m) * np.vstack([means, np.zeros((2, d))])
+    labels = np.where(np.eye(k, 2), 1 - c, c / (k - 1))
+    targets = np.sqrt(mixture.m) * np.vstack([labels, [s, t], [t, s]])
+    rest = {
+        "reduced": noise[k + 2 :],
+        "upper": sigma * np.sqrt(n) * np.eye(d),
+        "lower": sigma * np.sqrt(_SMALL_RHO * n) * np.eye(d),
+    }
+    return means, {
+        name: (np.vstack([F, rows]), np.vstack([targets, np.zeros((len(rows), 2))]))
+        for name, rows in rest.items()
+    }
+
+
+def reduction_rows(seed: int) -> Iterator[Row]:
+    """One row for each check, problem, trial, penalty and λ."""
+    rng = np.random.default_rng([seed, 31])
+    for trial in range(_LEMMA_TRIALS):
+        real = mixture_trial(_LEMMA, seed, trial)
+        X, Y = real.training()
+        yield from _solved("lemma", "original", (X, Y[:, :2]), real.means, _LEMMA_LAMBDAS)
+        means, problems = reduced_problems(_LEMMA, rng)
+        yield from _solved("lemma", "reduced", problems["reduced"], means, _LEMMA_LAMBDAS)
+    for _ in range(_SANDWICH_TRIALS):
+        means, problems = reduced_problems(_SANDWICH, rng)
+        for name, problem in problems.items():
+            yield from _solved("sandwich", name, problem, means, _SANDWICH_LAMBDAS)
+
+
+def _solved(
+    check: str, name: str, problem: Problem, means: Floats, grids: dict[str, list[float]]
+) -> Iterator[Row]:
+    for penalty, lambdas in grids.items():
+        solution = solve_path(*problem, penalty, lambdas)
+        for lam, W, objective in zip(lambdas, solution.weights, solution.objective, strict=True):
+            lead = W[:, 0] - W[:, 1]
+            yield {
+                "check": check,
+                "problem": name,
+                "penalty": penalty,
+                "lambda": float(lam),
+                "objective": objective.sum(),
+                "margin": (means[0] - means[1])
+                @ lead
+                / (2 * _SANDWICH.sigma * np.linalg.norm(lead)),
+                "overlap": W[:, 0] @ W[:, 1],
+            }
