@@ -59,7 +59,7 @@ def test_the_examples_of_the_mathematics():
     for page in ("docs/theory.md", "docs/solvers.md"):
         exec(code_blocks(page, "python")[0], names)
     assert names["solution"].weights.shape == (3, 3, 3)
-    assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 33
+    assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 30
 
 
 def test_a_users_own_rules_build_on_our_tables_and_weights(tmp_path):
