@@ -2,7 +2,6 @@
 
 uv run python benchmarks/workflow.py paper      # the default run, by stage, against a CVXPY loop
 uv run python benchmarks/workflow.py overheads  # planning, start-up, tables and classify
-uv run python benchmarks/workflow.py own-data MNIST_FOLDER FASHION_FOLDER
 """
 
 import argparse
@@ -20,14 +19,13 @@ import pandas as pd
 import psutil
 import yaml
 
-from onebit.classifier.model import Model
-from onebit.common.atomic import write_npz
-from onebit.datasets.preprocessing import Preprocessing
+from onebit.classifier import CompactClassifier
+from onebit.datasets.parameters import Reading
 from onebit.pipeline import storage
 from onebit.pipeline.datasets import read_trials
 from onebit.pipeline.job import read_log
 from onebit.pipeline.locations import SCRIPTS
-from onebit.readers.table import read_table
+from onebit.readers.labelled import read_labelled
 
 RESULTS = Path(__file__).parent / "results"
 ONEBIT = Path(sys.executable).with_name("onebit")
@@ -139,49 +137,33 @@ def overheads(folder: Path) -> None:
     for stage in ("mixture", "solve", "evaluate", "theory", "figure"):
         command = [sys.executable, "-P", SCRIPTS / f"{stage}.py"]
         times[f"import the {stage} stage"] = measured(folder, *command)
+    flowers = Path(__file__).parents[1] / "config/examples/flowers.csv"
+    fit = ["fit", flowers, "--label", "species", "-o", "model.npz"]
+    times["onebit fit, flowers.csv"] = measured(folder, ONEBIT, *fit)
     rng = np.random.default_rng(0)
     for n, d in [(100, 20), (100_000, 384), (300, 20_000)]:
         table = pd.DataFrame(rng.standard_normal((n, d)).round(5)).rename(columns=str)
-        names, path = np.array(table.columns, dtype=str), folder / "table.csv"
-        table.assign(y=rng.integers(10, size=n)).to_csv(path, index=False)
-        unchanged = Preprocessing(np.zeros(d), np.ones(d), np.zeros(10))
-        signs = rng.choice([-1.0, 1.0], (d, 10))
-        model = Model.pack("one_bit", signs, unchanged, names[:10], names)
-        write_npz(folder / "model.npz", model.arrays)
+        labels, path = rng.integers(10, size=n), folder / "table.csv"
+        table.assign(y=labels).to_csv(path, index=False)
+        CompactClassifier(bits=1).fit(table[:100], labels[:100]).save(folder / "model.npz")
         shape = f"{n} × {d}, {path.stat().st_size / 1e6:.3g} MB"
         times[f"onebit classify, {shape}"] = measured(folder, ONEBIT, "classify", "model.npz", path)
-        for reader, read in {"us": lambda p: read_table(p, "y"), "pandas": pd.read_csv}.items():
+        for reader, read in {
+            "us": lambda p: read_labelled([p], [], Reading("y")),
+            "pandas": pd.read_csv,
+        }.items():
             started = time.perf_counter()
             read(path)
             times[f"read by {reader}, {shape}"] = {"seconds": time.perf_counter() - started}
     save("overheads", pd.DataFrame(times).T[["seconds"]].rename_axis("task").reset_index())
 
 
-def own_data(folder: Path, *sources: Path) -> None:
-    """Default settings but for a budget of 10% non-zeros."""
-    rows = []
-    for name, source in zip(("MNIST", "Fashion-MNIST"), sources, strict=True):
-        for n in (None, 1000):
-            data = {"kind": "idx", "folder": str(source.absolute()), "c": 0.2, "n": n}
-            config = {"experiments": [{"name": "a", "data": data, "nonzeros": 784}]}
-            (case := folder / f"{name}-{n}").mkdir()
-            cost = workflow(case, config)
-            models = pd.read_csv(case / "results/study/tables/tradeoff.csv")
-            models = models[
-                (models["budget"] == 784) | ~models["model"].str.contains("sparse|pruned")
-            ]
-            errors = dict(zip(models["model"], 100 * models["error"], strict=True))
-            rows.append({"data": name, "n": n or 60_000} | errors | cost)
-    save("own_data", pd.DataFrame(rows))
-
-
 if __name__ == "__main__":
-    parts = {"paper": paper, "overheads": overheads, "own-data": own_data}
+    parts = {"paper": paper, "overheads": overheads}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("part", choices=parts)
-    parser.add_argument("folders", nargs="*", type=Path)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        parts[arguments.part](Path(scratch), *arguments.folders)
+        parts[arguments.part](Path(scratch))

@@ -13,6 +13,7 @@ dependencies:
   - contourpy==1.4.0 ; python_full_version >= '3.12'
   - cvxpy==1.10.0
   - cycler==0.12.1
+  - et-xmlfile==2.0.0
   - fonttools==4.69.1
   - h5py==3.16.0
   - highspy==1.16.1
@@ -22,9 +23,11 @@ dependencies:
   - llvmlite==0.50.0
   - markupsafe==3.0.4
   - matplotlib==3.11.2
+  - narwhals==2.31.0
   - numba==0.68.1
   - numpy==2.4.6 ; python_full_version < '3.12'
   - numpy==2.5.5 ; python_full_version >= '3.12'
+  - openpyxl==3.1.5
   - osqp==1.1.3
   - packaging==25.0
   - pandas==3.1.2
@@ -40,6 +43,8 @@ dependencies:
   - python-dateutil==4.0.0
   - pyyaml==6.0.5
   - qdldl==0.1.9.post1
+  - scikit-learn==1.9.1 ; python_full_version < '3.12'
+  - scikit-learn==1.10.0 ; python_full_version >= '3.12'
   - scipy==1.17.1 ; python_full_version < '3.12'
   - scipy==1.18.1 ; python_full_version >= '3.12'
   - scs==3.4.0

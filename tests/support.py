@@ -34,6 +34,13 @@ def columns_of(**arguments):
     return {name: column.to_numpy() for name, column in predict(**arguments).items()}
 
 
+def blobs(n, d, k, distance=3):
+    """Gaussian classes of unit noise, whose means are about √2·distance apart."""
+    rng, y = np.random.default_rng(d), np.arange(n) % k
+    means = np.linalg.qr(rng.normal(size=(max(d, k), k)))[0][:d].T * distance
+    return means[y] + rng.normal(size=(n, d)), y
+
+
 def script_main(name):
     """The function that a rule's script runs."""
     return runpy.run_path(str(ROOT / "workflow" / "scripts" / f"{name}.py"))["main"]

@@ -9,7 +9,7 @@ from onebit.datasets.mixture import corrupted_share, draw_mixture
 from onebit.datasets.mnist import gaussian_twins
 from onebit.datasets.parameters import Mixture
 from onebit.datasets.preprocessing import Preprocessing
-from onebit.datasets.sampling import folds, split
+from onebit.datasets.sampling import fold_numbers, split
 from onebit.pipeline.locations import MNIST_SUBSET
 from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
@@ -108,9 +108,11 @@ def test_splits_and_folds_are_stratified_partitions(sizes, share):
     assert np.bincount(labels[chosen], minlength=len(sizes)) == pytest.approx(
         share * np.array(sizes), abs=2
     )
-    pairs = folds(labels, rng)
-    assert sorted(np.concatenate([held for _, held in pairs])) == list(range(len(labels)))
-    assert all(sorted([*kept, *held]) == list(range(len(labels))) for kept, held in pairs)
+    twice = np.tile(np.arange(len(labels)), 2)
+    fold, again = fold_numbers(labels[twice], twice, 3, rng).reshape(2, -1)
+    assert (fold == again).all()
+    assert all(np.ptp(np.bincount(fold[labels == c], minlength=3)) <= 1 for c in set(labels))
+    assert not np.intersect1d(*(twice[s] for s in split(labels[twice], 5, rng, twice))).size
 
 
 def test_centring_is_an_unpenalised_intercept():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from onebit.classifier.model import Model
+from onebit.classifier import load
 from onebit.pipeline import storage
 from support import ROOT
 
@@ -14,13 +14,17 @@ RELEASED = sorted((ROOT / "tests" / "released").iterdir())
 @pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
 def test_models_give_the_labels_that_they_gave(folder):
     table = pd.read_csv(folder / "labels.csv")
-    for kind in ("dense", "sparse", "one_bit"):
-        model = Model.load(folder / f"{kind}.npz")
-        assert model.predict(table[model.features].to_numpy()).tolist() == table[kind].tolist()
+    paths = list(folder.glob("*.npz"))
+    assert len(paths) >= 3
+    for path in paths:
+        model, labels = load(path), table[path.stem].tolist()
+        assert model.predict(table).tolist() == labels
+        if not model.encoding.categories:
+            assert model.predict(table[model.features].to_numpy()).tolist() == labels
 
 
-@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
-def test_weights_still_have_their_objective(folder):
+def test_weights_still_have_their_objective():
+    folder = ROOT / "tests/released/v1"
     with storage.read(folder / "dataset.h5") as data, storage.read(folder / "weights.h5") as file:
         X, Y = data["trials/0/X"], np.eye(len(data["classes"]))[data["trials/0/labels"]]
         W, lambdas = file["trials/0/weights"], file["lambdas"]

@@ -1,5 +1,7 @@
 """The documented examples run. Those that need a finished study are tested beside it."""
 
+import contextlib
+import doctest
 import re
 import shlex
 import shutil
@@ -16,23 +18,27 @@ from support import ROOT, Project, code_blocks, copy_checkout, plan, run, study
 PAGES = [ROOT / "README.md", *ROOT.glob("[cdr]*/*.md")]
 
 
-def follow(page, folder):
+def follow(page, folder, blocks=(0,)):
     """Type a page's commands, in a folder laid out like a clone."""
     for name in ("Snakefile", "workflow", "profiles"):
         (folder / name).symlink_to(ROOT / name)
     shutil.copytree(ROOT / "config", folder / "config")
-    for line in code_blocks(page, "sh")[0].splitlines():
+    for line in "".join(code_blocks(page, "sh")[block] for block in blocks).splitlines():
         program, *arguments = shlex.split(line.removeprefix("uv run "))
         done = run([Path(sys.executable).with_name(program), *arguments], folder)
     return done.stdout
 
 
 def test_the_table_example(tmp_path):
-    labels = follow("docs/own-data.md", tmp_path).splitlines()
+    labels = follow("docs/own-data.md", tmp_path, (0, 1)).splitlines()
     assert (pd.read_csv(ROOT / "config/examples/flowers.csv")["species"] == labels).mean() > 0.7
     results = tmp_path / "results" / "flowers"
     assert (results / "figures/models_flowers.png").exists()
     assert pd.read_csv(results / "tables/curves.csv")["trials"].max() == 5
+    assert "flowers_predict" in (tmp_path / "flowers.h").read_text()
+    with contextlib.chdir(tmp_path):
+        done = doctest.testfile(str(ROOT / "docs/own-data.md"), module_relative=False)
+    assert done.attempted > done.failed == 0
 
 
 def test_the_sweep_example(tmp_path):
@@ -49,9 +55,11 @@ def test_the_theory_example_draws_no_data(tmp_path):
 
 
 def test_the_python_example():
-    names = {}
-    exec(code_blocks("docs/experiments.md", "python")[0], names)
-    assert names["errors"] == pytest.approx(names["predicted"]["error"].tolist(), abs=0.05)
+    names, errors = {}, []
+    for trial in range(8):
+        exec(code_blocks("docs/experiments.md", "python")[0].replace("trial=0", f"{trial=}"), names)
+        errors.append(names["errors"])
+    assert np.mean(errors, axis=0) == pytest.approx(names["predicted"]["error"].tolist(), abs=0.05)
 
 
 def test_the_examples_of_the_mathematics():

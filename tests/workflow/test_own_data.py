@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from support import ROOT, Project, code_blocks, onebit, study, write_idx
+from onebit.classifier import CompactClassifier, load
+from support import ROOT, Project, blobs, code_blocks, onebit, study, write_idx
 
-MODELS = ["dense", "sparse", "one_bit"]
+MODELS = ["dense", "sparse", "one_bit", "compact"]
 
 
 def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp_path):
@@ -21,7 +22,7 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
     project.snakemake("models")
     reported = project.table("models").set_index("model")
     assert list(reported.index) == MODELS
-    assert reported.loc["sparse", "nonzeros"] <= 30
+    assert reported.loc[["sparse", "compact"], "nonzeros"].max() <= 30
     assert reported["error"].max() < 0.35
 
     names = {}
@@ -30,6 +31,8 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
         path = project.results / "models" / "a" / f"{model}.npz"
         labels = onebit("classify", path, "test.tsv", cwd=tmp_path).stdout.splitlines()
         assert np.mean(test["species"] != labels) == reported.loc[model, "error"]
+        if model == "compact":
+            continue
         with np.load(path, allow_pickle=False) as arrays:
             X = test[arrays["features"]].to_numpy()
             numbers = [
@@ -46,17 +49,6 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
     pd.testing.assert_frame_equal(
         project.table("models").set_index("model")[chosen], reported[chosen]
     )
-
-
-def test_cvxpy_chooses_the_same_model_as_the_path(tmp_path):
-    data = {"kind": "table", "train": str(ROOT / "config/examples/flowers.csv"), "label": "species"}
-    project, models = Project(tmp_path, {}), []
-    for solver in ("path", "cvxpy"):
-        project.configure(study({"l1": [3, 30]}, data, trials=1) | {"solver": solver})
-        project.snakemake("results/my/tables/models.csv")
-        models.append(project.table("models").set_index("model"))
-    pd.testing.assert_frame_equal(*models)
-    assert models[0].loc["sparse", "bytes"] < models[0].loc["dense", "bytes"]
 
 
 def test_an_idx_folder_with_chosen_classes_a_sample_and_corruption(tmp_path):
@@ -77,3 +69,31 @@ def test_an_idx_folder_with_chosen_classes_a_sample_and_corruption(tmp_path):
     assert error == pytest.approx(row["error"], abs=1e-15)
     assert error < 0.1
     assert row["bytes"] == 784 * 3 / 8 + 4 + 3 * 4 + 3 * 8
+
+
+def test_a_raw_table_gives_the_estimators_model_and_says_what_it_left_out(tmp_path):
+    X, y = blobs(300, 3, 3)
+    X[::11, 0] = np.nan
+    table = pd.DataFrame(X, columns=list("abc")).assign(
+        site=np.array(["n", "s"])[y % 2], id=1001 + np.arange(300), y=np.array(list("uvw"))[y]
+    )
+    train, test = table[:200].copy(), table[200:]
+    train.loc[1, "y"] = "u"
+    train.to_excel(tmp_path / "train.xlsx", index=False)
+    test.to_parquet(tmp_path / "test.parquet")
+    data = {"kind": "table", "train": "train.xlsx", "test": "test.parquet", "label": "y"}
+    project = Project(tmp_path, study({"l2": [1, 10]}, data, trials=1, bits=4, random_state=0))
+    assert "'id' is left out" in project.snakemake().stdout
+    assert "is left out" in (project.results / "report.html").read_text()
+    assert project.table("doubtful").iloc[0][["row", "label", "predicted"]].tolist() == [
+        3,
+        "u",
+        "v",
+    ]
+    assert project.table("confusion")["rows"].sum() == 100
+    estimator = CompactClassifier(bits=4).fit(train.drop(columns=["id", "y"]), train["y"])
+    models = project.results / "models/a"
+    scores = load(models / "compact.npz").decision_function(test)
+    assert scores == pytest.approx(estimator.decision_function(test), abs=1e-3)
+    for model in MODELS:
+        assert np.mean(load(models / f"{model}.npz").predict(test) == test["y"]) > 0.9

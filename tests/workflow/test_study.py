@@ -150,7 +150,7 @@ def test_the_report_shows_its_figures_offline_in_a_browser(project):
         widths = page.eval_on_selector_all(".onebit img", "all => all.map(i => i.naturalWidth)")
         assert len(widths) == len(list(project.results.glob("figures/*.png")))
         assert min(widths) >= 1000
-        assert page.locator(".onebit h2").first.inner_text() == "The paper's claims"
+        assert page.locator(".onebit h2").first.inner_text() == "The paper's main results"
         text = page.locator(".onebit").inner_text()
     assert not problems
     assert TABLE["train"] in text

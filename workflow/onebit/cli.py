@@ -1,15 +1,27 @@
-"""The `onebit` command."""
+"""The `onebit` command. Each subcommand imports only what it needs, to start quickly."""
 
 import argparse
+import csv
+import io
+import json
 import os
 import sys
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from onebit import __version__
-from onebit.errors import OnebitError
+from onebit.errors import InputError, OnebitError
 from onebit.pipeline.locations import CACHE, ROOT, SNAKEFILE
+
+_TABLE = "a CSV, TSV, xlsx, Parquet, .npy or .npz file; text may be gzipped"
+
+
+def _print(text: str) -> None:
+    """Unbuffered, Python would let a short write pass, as on a full disk."""
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        output.write(text.encode())
 
 
 def _run(options: list[str]) -> None:
@@ -24,33 +36,92 @@ def _run(options: list[str]) -> None:
     os.execv(sys.executable, [*command, *map(located, options)])
 
 
-def _classify(model: Path, table: Path) -> None:
-    from onebit.classifier.model import Model
-    from onebit.readers.features import read_features
+def _fit(given: argparse.Namespace) -> None:
+    from onebit.classifier.assessment import fit_and_assess
+    from onebit.classifier.summary import describe, progress, summarise
+    from onebit.common.sizes import Budget
+    from onebit.datasets.parameters import Reading
+    from onebit.readers.labelled import read_labelled
 
-    classifier = Model.load(model)
-    labels = classifier.predict(read_features(table, classifier.features))
-    sys.stdout.buffer.write("".join(f"{label}\n" for label in labels.tolist()).encode())
+    bits = int(given.bits) if given.bits.isdigit() else given.bits
+    budget = Budget(bits, given.nonzeros, given.max_bytes)
+    inputs = [path.resolve() for path in (given.table, given.test) if path]
+    if given.output.resolve() in inputs or given.output.suffix != ".npz":
+        raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
+    columns = {name: tuple(getattr(given, name)) for name in ("ignore", "categorical", "keep")}
+    reading = Reading(given.label, header=given.header, decimal=given.decimal, **columns)
+    table = read_labelled([given.table], [given.test] if given.test else [], reading)
+    weights = "balanced" if given.balanced else None
+    model, fit, assessment = fit_and_assess(table, budget, weights, progress())
+    model.save(given.output)
+    summary = summarise(table, model, fit, assessment, given.output)
+    _print(json.dumps(summary, ensure_ascii=False) + "\n" if given.json else describe(summary))
 
 
-def _clean(directory: Path, dry_run: bool) -> None:
+def _classify(given: argparse.Namespace) -> None:
+    import numpy as np
+
+    from onebit.classifier import load
+    from onebit.common.spreadsheets import inert
+    from onebit.datasets.parameters import Reading
+    from onebit.readers.files import read_further
+
+    model = load(given.model)
+    reading = Reading(header=given.header, decimal=given.decimal)
+    rows = read_further([given.table], reading, model.encoding, model.encoding.needed(model.needed))
+    if rows.blank.any():
+        rows.columns.X[rows.blank] = 0
+    X = model.encoding.apply(rows.columns)
+    labels = model.predict(X).tolist()
+    if not given.probabilities:
+        return _print(
+            "".join("\n" if b else f"{name}\n" for name, b in zip(labels, rows.blank, strict=True))
+        )
+    table = csv.writer(text := io.StringIO(), lineterminator="\n")
+    table.writerow(map(inert, ["label", *model.classes_.tolist()]))
+    for name, chances, blank in zip(
+        labels, np.round(model.predict_proba(X), 6), rows.blank, strict=True
+    ):
+        table.writerow([""] * (1 + len(chances)) if blank else [inert(name), *chances])
+    _print(text.getvalue())
+
+
+def _export(given: argparse.Namespace) -> None:
+    from onebit.classifier import load
+    from onebit.common.atomic import atomic
+
+    if given.output.suffix == ".h":
+        from onebit.classifier.c_header import c_header
+
+        content = c_header(load(given.model), given.output.stem).encode()
+    elif given.output.suffix == ".onnx":
+        from onebit.classifier.onnx_file import onnx_file
+
+        content = onnx_file(load(given.model))
+    else:
+        raise InputError(f"{given.output} must end in .h, for C, or in .onnx.")
+    with atomic(given.output) as scratch:
+        scratch.write_bytes(content)
+    _print(f"Wrote {given.output}, {len(content):,} bytes.\n")
+
+
+def _clean(given: argparse.Namespace) -> None:
     from onebit.pipeline.folder import unused
 
-    if any((directory / ".snakemake" / "locks").glob("*")):
+    if any((given.directory / ".snakemake" / "locks").glob("*")):
         raise OnebitError("A run is in progress here. If it was killed, run snakemake --unlock.")
-    paths = unused(directory)
+    paths, cache = unused(given.directory), given.directory / CACHE
     size = sum(path.stat().st_size for path in paths)
-    for path in paths:
-        print(path)
-        if not dry_run:
-            path.unlink()
-            # A key's folder goes with its last file.
-            with suppress(OSError):
-                for folder in takewhile(
-                    lambda folder: directory / CACHE in folder.parents, path.parents
-                ):
-                    folder.rmdir()
-    print(f"{'Would remove' if dry_run else 'Removed'} {len(paths)} files, {size / 1e6:.1f} MB.")
+    for path in [] if given.dry_run else paths:
+        path.unlink()
+        # A key's folder goes with its last file.
+        with suppress(OSError):
+            for folder in takewhile(lambda folder: cache in folder.parents, path.parents):
+                folder.rmdir()
+    done = (
+        f"{'Would remove' if given.dry_run else 'Removed'} {len(paths)} files, {size / 1e6:.1f} MB."
+    )
+    _print("".join(f"{line}\n" for line in [*paths, done]))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,25 +132,55 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's options")
 
-    classify = commands.add_parser("classify", help="print a model's label for each row of a table")
-    classify.add_argument("model", type=Path, help="an exported .npz model")
-    classify.add_argument("table", type=Path, help="a CSV, TSV, Parquet, .npz or idx file")
-    classify.set_defaults(command=_classify)
+    def command(function: Any, about: str) -> Any:
+        added = commands.add_parser(function.__name__[1:], help=about, description=about)
+        added.set_defaults(command=function)
+        return added.add_argument
 
-    clean = commands.add_parser("clean", help="remove cached files that no study uses")
-    clean.add_argument("-n", "--dry-run", action="store_true", help="only list them")
-    clean.add_argument(
-        "-d", "--directory", type=Path, default=Path(), help="the folder that holds results/"
-    )
-    clean.set_defaults(command=_clean)
+    fit = command(_fit, "train a small classifier of a table, and say how good it is")
+    fit("table", type=Path, help=_TABLE)
+    fit("--label", metavar="COLUMN", help="the column of classes; an .npz has y instead")
+    fit("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
+    fit("--test", type=Path, metavar="FILE", help="measure the error on these rows")
+    fit("--bits", default="auto", choices=["auto", "1", "ternary", "2", "4", "8", "32"])
+    fit("--max-bytes", type=int, metavar="N", help="give the most accurate model that fits")
+    fit("--nonzeros", type=int, metavar="N", help="the most non-zero weights")
+    fit("--balanced", action="store_true", help="count every class equally, however rare")
+    for name, about in {
+        "--ignore": "leave these columns out",
+        "--categorical": "read these columns as categories",
+        "--keep": "use these columns, though they look like ids or free text",
+    }.items():
+        fit(name, nargs="+", action="extend", default=[], metavar="COLUMN", help=about)
+    fit("--json", action="store_true", help="print the summary as one JSON object")
+
+    classify = command(_classify, "print a model's label for each row of a table")
+    classify("model", type=Path, help="an exported .npz model")
+    classify("table", type=Path, help=f"{_TABLE}; or idx images")
+    classify("--probabilities", action="store_true", help="print CSV, with each class's chance")
+    for option in (fit, classify):
+        option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
+        option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
+
+    export = command(_export, "write a model as a C header or an ONNX file")
+    export("model", type=Path, help="an exported .npz model")
+    export("output", type=Path, help="NAME.h or NAME.onnx")
+
+    clean = command(_clean, "remove cached files that no study uses")
+    clean("-n", "--dry-run", action="store_true", help="only list them")
+    clean("-d", "--directory", type=Path, default=Path(), help="the folder that holds results/")
     return parser
 
 
 def main() -> None:
     if sys.argv[1:2] == ["run"]:
         _run(sys.argv[2:])
-    arguments = vars(_parser().parse_args())
+    given = _parser().parse_args()
     try:
-        arguments.pop("command")(**arguments)
-    except OnebitError as error:
+        given.command(given)
+    except BrokenPipeError:
+        pass  # whoever reads has seen enough
+    except MemoryError:
+        sys.exit("onebit: there is not enough memory for this data.")
+    except (OnebitError, OSError) as error:
         sys.exit(f"onebit: {error}")

@@ -1,15 +1,13 @@
 rule fit:
-    """Train the dense, sparse and one-bit models of a user's data, and test them."""
+    """Train the dense, sparse, one-bit and compact models of a user's data, and test them."""
     input:
         dataset="results/cache/{data}/dataset.h5",
-        grids=gather("grid"),
     output:
         models="results/cache/{data}/fit/{fit}/models.h5",
     log:
         "results/cache/{data}/fit/{fit}/fit.log",
     conda:
         "../../envs/onebit.yaml"
-    threads: cores
     resources:
         mem_mb=memory,
         runtime=minutes,

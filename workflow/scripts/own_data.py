@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 from onebit.datasets.own import own_trial
@@ -10,9 +11,15 @@ from onebit.readers.labelled import read_labelled
 
 @script
 def main(files: list[Path], dataset: str, block: Block[OwnData]) -> None:
-    read = read_labelled(block.data, *block.data.parts(files))
-    trials = (
-        own_trial(read.X, read.labels, read.given, read.classes, block.data, block.seed, trial)
-        for trial in block.trials
+    data = block.data
+    table = read_labelled(*data.parts(files), data.reading, data.classes)
+    write_dataset(
+        dataset,
+        block,
+        (own_trial(table, data, block.seed, trial) for trial in block.trials),
+        classes=table.classes,
+        features=table.columns.names,
+        levels=[json.dumps(table.columns.levels)],
+        row_numbers=table.numbers,
+        notes=[json.dumps(table.notes)],
     )
-    write_dataset(dataset, block, trials, classes=read.classes, features=read.features)

@@ -1,103 +1,260 @@
-"""From labelled rows to the models that can be shipped."""
+"""From labelled rows to the most accurate classifier for its size."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from onebit.classifier.calibration import Calibration
 from onebit.classifier.model import Model
-from onebit.classifier.names import exported_models
-from onebit.classifier.refinement import Loss
-from onebit.classifier.selection import Choice, Fold, families, to_export, validate
+from onebit.classifier.preparation import Preparation, Spread
+from onebit.classifier.problem import Problem
+from onebit.classifier.trainer import Candidate, Size, Trainer, model_bytes
 from onebit.common.arrays import Floats
+from onebit.common.sizes import LEVELS, Budget
+from onebit.datasets.encoding import Encoding
 from onebit.datasets.labels import Labels
-from onebit.datasets.preprocessing import Preprocessing
 from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.sampling import folds
-from onebit.solvers import solve_path
-from onebit.solvers.penalties import solver_for
+from onebit.datasets.sampling import copies, fold_numbers
+from onebit.errors import InputError
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """The model that validation chose from one family."""
-
-    choice: Choice
-    lambda_: float
-    model: Model
-    nonzeros: int
-
-    def summary(self, X: NDArray, truth: NDArray[np.str_]) -> dict[str, str | float]:
-        """Its row of models.csv, with its error on the test rows X."""
-        family, model = self.choice.family, self.model
-        return {
-            "model": family.name,
-            "lambda": self.lambda_,
-            "error": float(np.mean(model.predict(X) != truth)),
-            "bytes": model.nbytes,
-            "name_bytes": model.name_bytes,
-            "penalty": family.penalty,
-            "method": self.choice.method,
-            "budget": family.budget or model.weights.size,
-            "nonzeros": self.nonzeros,
-            "validation_error": self.choice.error,
-        }
+_MOST_DENSE = 2 * 10**7  # values; a smaller sparse matrix is trained on as a dense one
+_MANY_ROWS = 30_000  # above it, three folds are enough
+_ALIKE, _UNALIKE = 2, 1e4  # ratios of deviations at which one kind of scaling is clearly right
+_SCALES_PAY = 0.005  # by which a scale for each feature must lower the error
+_SPARSE_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+_HIDDEN = range(16, 2049)
 
 
 @dataclass(frozen=True)
 class Fitted:
-    candidates: list[Candidate]
-    exported: dict[str, Candidate]
+    model: Model
+    candidate: Candidate
 
 
-def fit_models(
-    X: NDArray,
-    labels: Labels,
-    classes: NDArray[np.str_],
-    features: NDArray[np.str_],
-    lambdas: Mapping[str, Sequence[float]],
-    *,
-    nonzeros: int | None = None,
-    intercept: bool = True,
-    scale: bool = True,
-    solver: str = "path",
-    seed: int = 0,
-    threads: int = 1,
-) -> Fitted:
-    """Solve each penalty along its λ grid, and choose every model by five-fold validation.
+class Fit:
+    """One set of labelled rows, for which models of several sizes can share their training.
 
-    X is in its own units, and `labels` are positions in `classes`.
+    X is dense or CSR, in its own units and with no gaps, and `labels` are positions in `classes`.
+    `encoding` is what made X from a table, and `scale` is False if the features share a unit.
     """
 
-    def solve(X: NDArray, labels: Labels) -> tuple[Preprocessing, Loss, dict[str, Floats]]:
-        fitted = Preprocessing.fit(X, labels, len(classes), intercept=intercept, scale=scale)
-        Z, Y = fitted.problem(X, labels)
-        paths = {
-            name: solve_path(Z, Y, name, grid, solver_for(name, solver), threads=threads).weights
-            for name, grid in lambdas.items()
-        }
-        return fitted, Loss.of(Z, Y), paths
+    def __init__(
+        self,
+        X: Any,
+        labels: Labels,
+        classes: NDArray,
+        encoding: Encoding | None = None,
+        *,
+        class_weight: str | dict[Any, float] | None = None,
+        scale: bool = True,
+        intercept: bool = True,
+        seed: int = 0,
+        progress: Callable[[str], None] = log.info,
+    ) -> None:
+        self.X = X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE else X
+        self.labels, self.classes, self.seed, self.progress = labels, classes, seed, progress
+        self.encoding = encoding
+        self.scale, self.intercept, self.spread = scale, intercept, Spread.of(self.X)
+        if not len(self.spread.used):
+            raise InputError("No feature varies, so there is nothing to learn.")
+        self.class_weights = _class_weights(class_weight, classes, labels)
+        folds, rng = 3 if len(labels) > _MANY_ROWS else 5, generator(seed, 0, Stream.FOLDS)
+        self.originals = copies(self.X)
+        self.fold = fold_numbers(labels, self.originals, folds, rng)
 
-    def solved_folds() -> Iterator[Fold]:
-        for number, (kept, held) in enumerate(folds(labels, generator(seed, 0, Stream.FOLDS))):
-            log.info("Validating on fold %d", number)
-            fitted, loss, paths = solve(X[kept], labels[kept])
-            yield Fold(loss, paths, fitted.intercept, fitted.apply(X[held]), labels[held])
+    def _trainer(self, preparation: Preparation) -> Trainer:
+        # Random features are costly, so they are validated on no more folds than are needed.
+        folds = 1 if preparation.hidden and len(self.labels) > 10_000 else int(self.fold.max()) + 1
+        Z, shift = preparation.apply(self.X)
+        problem = Problem(
+            Z, shift, self.labels, len(self.classes), self.fold, folds, self.intercept
+        )
+        return Trainer(
+            problem, preparation, self.X.shape[1], self.class_weights, self.seed, self.progress
+        )
 
-    choices = validate(families(lambdas, X.shape[1] * len(classes), nonzeros), solved_folds())
-    preprocessing, loss, paths = solve(X, labels)
-    candidates = []
-    for choice in choices:
-        W = choice.weights(paths, loss)
-        model = Model.pack(choice.family.kind, W, preprocessing, classes, features)
-        lam = lambdas[choice.family.penalty][choice.index]
-        candidates.append(Candidate(choice, lam, model, int(np.count_nonzero(W))))
-    exported = {
-        name: candidates[choices.index(to_export(choices, name, nonzeros))]
-        for name in exported_models(lambdas)
-    }
-    return Fitted(candidates, exported)
+    @cached_property
+    def linear(self) -> Trainer:
+        """With one scale for all features, unless a scale for each validates clearly better."""
+        ratio = self.spread.units_ratio
+        kinds = (
+            [True] if ratio < _ALIKE or not self.scale else [True, False][int(ratio > _UNALIKE) :]
+        )
+        trainers = (
+            self._trainer(Preparation.linear(self.spread, s, self.intercept)) for s in kinds
+        )
+        if len(kinds) == 1:
+            return next(trainers)
+        return min(
+            trainers,
+            key=lambda t: t.softmax.verdict.calibration.loss * (1.01 if np.ptp(t.units) else 1),
+        )
+
+    def choose(self, budget: Budget) -> Fitted:
+        """The model that `budget` asks for."""
+        encoding, spare = self.encoding, 0
+        if encoding and encoding.fill:
+            spare = 4 * (len(encoding.columns) - len(encoding.categories))
+        limit = (budget.max_bytes or math.inf) - spare
+        trainer = (
+            self._trainer(self._expansion(budget.hidden, limit)) if budget.hidden else self.linear
+        )
+        sizes = sorted(self._sizes(trainer, budget, limit), key=trainer.nbytes)
+        fitting = [size for size in sizes if trainer.nbytes(size) <= limit]
+        if not fitting:
+            least = trainer.nbytes(sizes[0]) + spare
+            raise InputError(
+                f"max_bytes is {budget.max_bytes}, but the smallest such model takes {least}."
+            )
+        if budget.max_bytes is None and budget.bits == "auto" and not budget.nonzeros:
+            return self.packed(trainer, self._smallest_good(trainer, fitting))
+        best, *larger = (trainer.train(size) for size in fitting[-3:])
+        for candidate in larger:
+            lost = not best.verdict.keeps_classes_of(candidate.verdict)
+            if lost or candidate.verdict.beats(
+                best.verdict, 0 if budget.max_bytes else _SCALES_PAY
+            ):
+                best = candidate
+        fitted = self.packed(trainer, best)
+        if budget.max_bytes and budget.random_features == "auto" and not budget.nonzeros:
+            return self._or_random_features(fitted, budget, limit)
+        return fitted
+
+    def _sizes(self, trainer: Trainer, budget: Budget, limit: float) -> Iterator[Size]:
+        everything = trainer.problem.d * trainer.columns
+        nonzeros = budget.nonzeros if budget.nonzeros and budget.nonzeros < everything else 0
+        wanted = [0] if nonzeros and not budget.max_bytes else LEVELS.values()
+        scales = [False] if trainer.preparation.hidden or not self.scale else [False, True]
+        for levels in wanted if budget.bits == "auto" else [LEVELS[budget.bits]]:
+            for each in (
+                scales[int(self.spread.units_ratio > _UNALIKE) - len(scales) :]
+                if levels
+                else [False]
+            ):
+                yield (size := Size(levels, each, nonzeros))
+                if trainer.nbytes(size) > limit and (budget.bits != "auto" or not levels):
+                    # As many weights as fit.
+                    counts = range(1, nonzeros or everything)
+                    most = bisect_right(
+                        counts, limit, key=lambda n: trainer.nbytes(size._replace(nonzeros=n))
+                    )
+                    yield size._replace(nonzeros=max(most, 1))
+        if budget == Budget(random_features=budget.random_features):
+            counts_tried = (int(share * everything) for share in _SPARSE_SHARES[:3:2])
+            yield from (Size(nonzeros=count) for count in counts_tried if count >= trainer.columns)
+
+    def _smallest_good(self, trainer: Trainer, sizes: list[Size]) -> Candidate:
+        candidates = (trainer.train(size, thorough=False) for size in sizes)
+        good = (c for c in candidates if c.verdict.is_as_good_as(trainer.reference.verdict))
+        return next(good, trainer.reference)
+
+    def _expansion(self, hidden: int, limit: float) -> Preparation:
+        """Features of one unit share an offset, if one each would take a tenth of the bytes."""
+        linear = self.linear.preparation
+        one_offset = not np.ptp(linear.scale) and 40 * len(linear.offset) > limit
+        seed = int(generator(self.seed, 0, Stream.RANDOM_FEATURES).integers(2**32))
+        return linear.with_random_features(hidden, seed, one_offset)
+
+    def _or_random_features(self, best: Fitted, budget: Budget, limit: float) -> Fitted:
+        """Trade the number of features against their bits, for as long as that pays."""
+        d, k, tried = self.X.shape[1], len(self.classes), 0
+        for levels in (2, 3, 4, 15) if budget.bits == "auto" else [LEVELS[budget.bits]]:
+            size = Size(levels)
+            fit = bisect_right(
+                _HIDDEN, limit, key=lambda n: model_bytes(self._expansion(n, limit), d, k, size)
+            )
+            if not fit:
+                break
+            if _HIDDEN[fit - 1] != tried:
+                trainer = self._trainer(self._expansion(tried := _HIDDEN[fit - 1], limit))
+            if not trainer.reference.verdict.beats(best.candidate.verdict, _SCALES_PAY / 2):
+                break
+            if (candidate := trainer.train(size)).verdict.beats(best.candidate.verdict, 0):
+                best = self.packed(trainer, candidate)
+        return best
+
+    def sparse_candidates(self, nonzeros: int | None) -> list[Candidate]:
+        """Models of 32-bit weights at several budgets, the sparsest first."""
+        everything = self.linear.problem.d * len(self.classes)
+        budgets = {math.ceil(share * everything) for share in _SPARSE_SHARES}
+        budgets |= {min(nonzeros, everything)} if nonzeros else set()
+        return [self.linear.train(Size(nonzeros=budget)) for budget in sorted(budgets)]
+
+    def packed(self, trainer: Trainer, candidate: Candidate) -> Fitted:
+        with np.errstate(all="ignore"):
+            arrays = trainer.arrays(candidate)
+        if not np.isfinite(arrays["bias"]).all():
+            raise InputError("A feature's unit is too small for 32-bit weights. Rescale it.")
+        # An archive without pickle holds numbers or text, so any other label is stored as its text.
+        classes = np.array(self.classes.tolist()) if self.classes.dtype == object else self.classes
+        arrays["classes"] = classes.astype(str) if classes.dtype == object else classes
+        model = Model(arrays | {"features": np.array(list(map(str, range(self.X.shape[1]))))})
+        return Fitted(model.with_encoding(self.encoding) if self.encoding else model, candidate)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the training left out or changed."""
+        d, spread, notes = self.X.shape[1], self.spread, []
+        names = np.array(self.encoding.features if self.encoding else list(map(str, range(d))))
+        for which, what in [
+            (np.delete(names, spread.used), "Left out as constant"),
+            (names[spread.used[spread.clipped]], "Extreme values were limited for training in"),
+        ]:
+            more = f" and {len(which) - 5:,} more" * (len(which) > 5)
+            notes += [f"{what}: {', '.join(map(repr, which[:5].tolist()))}{more}."] * bool(
+                len(which)
+            )
+        if repeated := len(self.labels) - len(np.unique(self.originals)):
+            notes.append(
+                f"{repeated:,} rows are copies of others, and are held out together with them."
+            )
+        return notes
+
+    @cached_property
+    def held_out_scores(self) -> NDArray:
+        """(k, n): each row's scores, from the dense model that has not seen it."""
+        return self.linear.problem.held_out_scores(self.linear.dense.weights.stack)
+
+    @cached_property
+    def label_quality(self) -> tuple[float, Floats]:
+        """The share of wrong labels, and each label's chance of being wrong."""
+        trainer, k = self.linear, len(self.classes)
+        scores, calibration = self.held_out_scores, trainer.dense.verdict.calibration
+        # The likelihood counts a linear model's own mistakes as noise. Its surest rows have fewest.
+        second, first = np.partition(scores, k - 2, axis=0)[-2:]
+        surest = np.argsort(second - first)[: max(len(first) // 10, min(len(first) // 4, 500)) + 1]
+        wrong = float(np.mean(scores[:, surest].argmax(axis=0) != self.labels[surest]))
+        ceiling = wrong + math.sqrt(max(wrong * (1 - wrong), 1 / len(surest)) / len(surest))
+        noise = min(calibration.floor * (k - 1) / k, ceiling)
+        doubt = Calibration(calibration.sharpness, noise * k / (k - 1), 0).doubt(
+            scores, self.labels
+        )
+        return noise, doubt
+
+
+def _class_weights(
+    wanted: str | dict[Any, float] | None, classes: NDArray, labels: Labels
+) -> Floats:
+    if isinstance(wanted, dict):
+        if unknown := [name for name in wanted if name not in classes.tolist()]:
+            raise InputError(f"class_weight names {unknown[0]!r}, which is not one of the classes.")
+        weights = np.array([wanted.get(name, 1) for name in classes.tolist()], dtype=float)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise InputError("Class weights must be finite, not negative, and not all zero.")
+    elif wanted == "balanced":
+        weights = 1 / np.bincount(labels, minlength=len(classes)).clip(1)
+    elif wanted is None:
+        weights = np.ones(len(classes))
+    else:
+        raise InputError(f"class_weight must be None, 'balanced' or a dict; got {wanted!r}")
+    return np.maximum(weights / weights.max(), 1e-30)

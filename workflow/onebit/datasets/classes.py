@@ -19,21 +19,17 @@ def _listed(names: Names) -> str:
 
 def choose_classes(labels: Names, wanted: Sequence[str] | None, source: str) -> Names:
     """The sorted names of the classes to learn from the training labels of the file `source`."""
-    found, sizes = np.unique(labels, return_counts=True)
+    found = np.unique(labels)
     if wanted:
         if len(absent := np.setdiff1d(wanted, found)):
             raise InputError(f"{source} has no class {_listed(absent)}; it has {_listed(found)}.")
-        kept = np.isin(found, wanted)
-        found, sizes = found[kept], sizes[kept]
+        found = found[np.isin(found, wanted)]
+    if not len(found):
+        raise InputError(f"{source} has no labelled row.")
     if len(found) < 2:
         raise InputError(f"{source} has only one class, {_listed(found)}; it needs two or more.")
     if len(found) > MAX_CLASSES:
         raise InputError(f"{source} has {len(found):,} classes; the limit is {MAX_CLASSES:,}.")
-    if len(lone := found[sizes < 2]):
-        raise InputError(
-            f"{source} has only one row of class {_listed(lone)}, too few to validate on. "
-            "Correct the label, or list the classes to keep under classes."
-        )
     return found
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.datasets.encoding import Columns
 from onebit.datasets.labels import Labels, corrupt
 from onebit.datasets.parameters import Mnist
 from onebit.datasets.preprocessing import Preprocessing
@@ -64,7 +65,7 @@ def mnist_trials(
     pixels = Preprocessing(np.zeros(X.shape[1]), np.full(X.shape[1], 255.0), np.zeros(data.k))
     return [
         SplitTrial(
-            raw=X,
+            raw=Columns(X, []),
             rows=len(test) + data.gaussian * position * data.n + np.arange(data.n),
             labels=corrupt(
                 train, data.k, data.c, data.sampling, generator(seed, trial, Stream.CORRUPTION)

@@ -1,50 +1,79 @@
-"""Trials of a user's own rows: split, sampled, corrupted and scaled."""
+"""Trials of a user's own rows: split, sampled, corrupted, encoded and scaled."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onebit.common.arrays import Integers
+from onebit.datasets.classes import Names
+from onebit.datasets.encoding import Columns, Encoding
 from onebit.datasets.labels import Labels, corrupt
 from onebit.datasets.parameters import OwnData, check_corruption
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.sampling import split
+from onebit.datasets.sampling import copies, split
 from onebit.datasets.trials import SplitTrial
 from onebit.errors import InputError
 
 
-def own_trial(
-    X: NDArray, labels: Labels, given: int, classes: NDArray, data: OwnData, seed: int, trial: int
-) -> SplitTrial:
-    """The first `given` rows of X are the training file's. Rows labelled −1 are left out."""
-    k = len(classes)
+@dataclass(frozen=True)
+class Labelled:
+    """The usable rows of a user's files. The first `given` are the training file's, of `read`.
+
+    `numbers`, `notes` and `layout` are as the readers give them.
+    """
+
+    columns: Columns
+    labels: Labels
+    given: int
+    classes: Names
+    numbers: Integers
+    read: int
+    notes: list[str]
+    layout: tuple[int, int] | None = None
+
+    @property
+    def has_test_file(self) -> bool:
+        return self.given < len(self.labels)
+
+    def encoding(self, rows: Integers) -> Encoding:
+        """Fitted to these rows alone."""
+        width, position = self.layout or (None, None)
+        plain = not (self.columns.levels or self.columns.has_gaps)
+        fitted = Encoding.fit(self.columns[rows[:1000] if plain else rows], self.columns.has_gaps)
+        return replace(fitted, width=width, label_position=position)
+
+
+def own_trial(table: Labelled, data: OwnData, seed: int, trial: int) -> SplitTrial:
+    labels, k = table.labels, len(table.classes)
     check_corruption(data.c, k)
-    rows, test_rows = _rows(labels, given, data, seed, trial)
-    if lost := np.delete(classes, labels[rows]).tolist():
+    rows, test_rows = _rows(table, data, seed, trial)
+    if lost := np.delete(table.classes, labels[rows]).tolist():
         raise InputError(
-            f"Class {lost[0]!r} has no training row left. Raise n or lower test_share."
+            f"Class {lost[0]!r} has no training row left. Raise n, lower test_share, or list the "
+            "classes to keep under classes."
         )
-    noisy = corrupt(
-        labels[rows], k, data.c, data.sampling, generator(seed, trial, Stream.CORRUPTION)
+    rng = generator(seed, trial, Stream.CORRUPTION)
+    noisy, encoding = corrupt(labels[rows], k, data.c, data.sampling, rng), table.encoding(rows)
+    X = encoding.apply(table.columns[rows])
+    fitted = Preprocessing.fit(X, noisy, k, intercept=data.intercept, scale=data.scale)
+    return SplitTrial(
+        table.columns, rows, noisy, labels[rows], test_rows, labels[test_rows], fitted, encoding
     )
-    fitted = Preprocessing.fit(X[rows], noisy, k, intercept=data.intercept, scale=data.scale)
-    return SplitTrial(X, rows, noisy, labels[rows], test_rows, labels[test_rows], fitted)
 
 
-def _rows(
-    labels: Labels, given: int, data: OwnData, seed: int, trial: int
-) -> tuple[Integers, Integers]:
+def _rows(table: Labelled, data: OwnData, seed: int, trial: int) -> tuple[Integers, Integers]:
     """The training rows and the test rows."""
-    usable = np.flatnonzero(labels >= 0)
-    rows, test_rows = usable[usable < given], usable[usable >= given]
-    if given == len(labels):
-        count = max(1, round(data.test_share * len(rows)))
-        held, kept = split(labels[rows], count, generator(seed, trial, Stream.SPLIT))
-        rows, test_rows = rows[kept], rows[held]
-    if not len(test_rows):
-        raise InputError("The test file has no row of the chosen classes.")
+    rows, test_rows = np.split(np.arange(len(table.labels)), [table.given])
+    if not table.has_test_file:
+        count, rng = (
+            max(1, round(data.test_share * len(rows))),
+            generator(seed, trial, Stream.SPLIT),
+        )
+        test_rows, rows = split(table.labels, count, rng, copies(table.columns.X))
     if data.n is not None:
         if data.n > len(rows):
             raise InputError(f"n is {data.n:,}, but there are only {len(rows):,} training rows.")
-        rows = rows[split(labels[rows], data.n, generator(seed, trial, Stream.SUBSAMPLE))[0]]
+        rng = generator(seed, trial, Stream.SUBSAMPLE)
+        rows = rows[split(table.labels[rows], data.n, rng)[0]]
     return rows, test_rows

@@ -77,6 +77,18 @@ class Mnist:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How to read a table. config/README.md describes each field."""
+
+    label: str | None = None
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    header: bool = True
+    decimal: str | None = None
+
+
+@dataclass(frozen=True)
 class OwnData:
     """How a user's files become trials. config/README.md describes each field."""
 
@@ -88,8 +100,7 @@ class OwnData:
     intercept: bool
     scale: bool
     sampling: str
-    label: str | None = None
-    ignore: tuple[str, ...] = ()
+    reading: Reading = Reading()
 
     def parts(self, files: Sequence[Path]) -> tuple[Sequence[Path], Sequence[Path]]:
         """The training files, and any test files after them. An idx part has two files."""

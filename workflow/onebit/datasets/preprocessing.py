@@ -10,6 +10,18 @@ from onebit.common.arrays import Floats
 from onebit.datasets.labels import Labels
 
 
+def varies(X: NDArray) -> NDArray[np.bool_]:
+    """Which columns differ by more than round-off, such as that between 0.3 and 0.1 + 0.2."""
+    low, high = X.min(axis=0).astype(float), X.max(axis=0).astype(float)
+    size = np.maximum(np.abs(low), np.abs(high))
+    varying = high - low > 1e-13 * size
+    # Round-off in single precision leaves a few neighbouring values that are not whole.
+    for column in np.flatnonzero(varying & (high - low < 5e-7 * size)):
+        values = np.unique(X[:, column])
+        varying[column] = len(values) > 5 or not np.any(values % 1)
+    return varying
+
+
 @dataclass(frozen=True)
 class Preprocessing:
     """Scores are ((x − offset) / scale)·W + intercept."""
@@ -34,6 +46,8 @@ class Preprocessing:
             offset, shares = np.zeros(X.shape[1]), np.zeros(k)
             low, high = np.minimum(low, 0), np.maximum(high, 0)
         spread = np.where(high > low, high - low, np.inf) if scale else np.ones(X.shape[1])
+        if intercept and scale:
+            spread[~varies(X)] = np.inf
         return cls(offset, spread, shares)
 
     def apply(self, X: NDArray) -> Floats:

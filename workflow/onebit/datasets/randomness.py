@@ -14,6 +14,7 @@ class Stream(IntEnum):
     FOLDS = 5
     TEST_SET = 6
     CLASSES = 7
+    RANDOM_FEATURES = 8
 
 
 def generator(seed: int, trial: int, stream: Stream) -> np.random.Generator:

@@ -1,12 +1,36 @@
 """Stratified splits, samples and folds, as row numbers."""
 
+from typing import Any
+
 import numpy as np
 
 from onebit.common.arrays import Integers
 from onebit.datasets.labels import Labels
 
-FOLDS = 5
-ENOUGH_VALIDATION = 10_000  # rows; more would hardly change a choice
+_BY_CHANCE = 0.1  # the expected number of a row's twins below which a twin is taken to be a copy
+
+
+def copies(X: Any) -> Integers:
+    """For each row, the first row that it is a copy of, or else itself.
+
+    Copies must stay on one side of a split, or a model is tested on what it has seen. Where the
+    features have so few values that rows are equal by chance, equal rows are not copies.
+    """
+    rows = np.arange(X.shape[0])
+    if not isinstance(X, np.ndarray):
+        parts = (slice(*X.indptr[row : row + 2]) for row in rows)
+        keys = [hash((X.indices[part].tobytes(), X.data[part].tobytes())) for part in parts]
+    else:
+        keys = [hash((row + 0).tobytes()) for row in X]
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) == len(rows) or len(first) < 10:
+        return rows
+    if not isinstance(X, np.ndarray):
+        return first[group]
+    sample = X[:: len(X) // 2000 + 1]
+    counts = (np.unique(column, return_counts=True)[1] for column in sample.T)
+    twins = len(rows) * np.prod([np.sum((count / len(sample)) ** 2) for count in counts])
+    return first[group] if twins < _BY_CHANCE else rows
 
 
 def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Integers:
@@ -14,18 +38,24 @@ def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Integers:
     return shuffled[np.argsort(labels[shuffled], kind="stable")]
 
 
-def split(labels: Labels, count: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
-    """`count` rows with each class in proportion, and the rest."""
-    rows, sizes = _shuffled_by_class(labels, rng), np.bincount(labels)
+def split(
+    labels: Labels, count: int, rng: np.random.Generator, originals: Integers | None = None
+) -> tuple[Integers, Integers]:
+    """`count` rows with each class in proportion, and the rest. Copies follow their `originals`."""
+    originals = np.arange(len(labels)) if originals is None else originals
+    distinct, group, weights = np.unique(originals, return_inverse=True, return_counts=True)
+    rows, sizes = _shuffled_by_class(labels[distinct], rng), np.bincount(labels[distinct])
     # Spread each class evenly over (0, 1): then every initial stretch is stratified.
     place = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes if size])
     order = rows[np.argsort(place, kind="stable")]
-    return np.sort(order[:count]), np.sort(order[count:])
+    chosen = np.isin(group, order[np.cumsum(weights[order]) - weights[order] < count])
+    return np.flatnonzero(chosen), np.flatnonzero(~chosen)
 
 
-def folds(labels: Labels, rng: np.random.Generator) -> list[tuple[Integers, Integers]]:
-    """(training, held-out) rows of five-fold validation, stopping once enough are held out."""
-    rows, count = _shuffled_by_class(labels, rng), min(FOLDS, len(labels))
-    used = min(count, int(np.ceil(count * ENOUGH_VALIDATION / len(labels))))
-    held = [np.sort(rows[fold::count]) for fold in range(used)]
-    return [(np.setdiff1d(rows, each), each) for each in held]
+def fold_numbers(
+    labels: Labels, originals: Integers, folds: int, rng: np.random.Generator
+) -> Integers:
+    """The fold that holds out each row. Folds are stratified, and copies follow their originals."""
+    distinct, fold = np.unique(originals), np.empty(len(labels), np.int64)
+    fold[distinct[_shuffled_by_class(labels[distinct], rng)]] = np.arange(len(distinct)) % folds
+    return fold[originals]

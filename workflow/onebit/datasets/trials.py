@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
+from onebit.datasets.encoding import Columns, Encoding
 from onebit.datasets.labels import Labels
 from onebit.datasets.preprocessing import Preprocessing
 
@@ -26,22 +27,27 @@ class MixtureTrial:
 
 @dataclass(frozen=True)
 class SplitTrial:
-    """Training and test rows of a raw matrix, which the trials of one block share."""
+    """Training and test rows of raw columns, which the trials of one block share."""
 
-    raw: NDArray
+    raw: Columns
     rows: Integers
     labels: Labels
     true_labels: Labels
     test_rows: Integers
     test_labels: Labels
     preprocessing: Preprocessing
+    encoding: Encoding | None = None
+
+    def features(self, rows: Integers) -> NDArray:
+        """These rows, encoded but in their own units."""
+        return self.encoding.apply(self.raw[rows]) if self.encoding else self.raw.X[rows]
 
     def training(self) -> tuple[Floats, Floats]:
         """X, and the one-hot labels less the intercept."""
-        return self.preprocessing.problem(self.raw[self.rows], self.labels)
+        return self.preprocessing.problem(self.features(self.rows), self.labels)
 
     def test(self) -> tuple[Floats, Labels]:
-        return self.preprocessing.apply(self.raw[self.test_rows]), self.test_labels
+        return self.preprocessing.apply(self.features(self.test_rows)), self.test_labels
 
 
 Trial = MixtureTrial | SplitTrial

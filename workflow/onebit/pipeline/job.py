@@ -94,6 +94,8 @@ def run(main: Callable[..., None], given: dict[str, Any], outputs: list[str], lo
             _limit_threads(given["threads"])
             main(**arguments)
         except Exception as error:
+            if isinstance(error, MemoryError):
+                error = OnebitError("There is not enough memory for this job.")
             cause = error if isinstance(error, OnebitError) else traceback.format_exc()
             print(message := f"{FAILURE}{outputs[0]}:\n{cause}", file=file)
             sys.exit(message)

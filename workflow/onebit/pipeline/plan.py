@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from onebit.classifier.names import exported_models
+from onebit.common.sizes import EXPORTED
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 from onebit.errors import OnebitError
 from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS, recognise
@@ -45,9 +45,10 @@ class ExperimentKeys:
             self.maps = [key("maps", label, Advise(replace(mixture, c=0), experiment.target_error))]
         if rule == "own_data":
             first = self.datasets[0]
-            fit = Fit(first.settings, experiment.lambdas, experiment.solver, experiment.nonzeros)
-            grids = [grid for each in self.grids.values() for grid in each]
-            self.fit = [key("fit", "models", fit, grids, inside=first)]
+            fit = Fit(
+                first.settings, experiment.budget, experiment.class_weight, experiment.fit_seed
+            )
+            self.fit = [key("fit", "models", fit, inside=first)]
 
     def _curve(self, penalty: str) -> Key:
         """It gathers the evaluations of every block, then any cross-checks, and the predictions."""
@@ -117,7 +118,7 @@ class Plan:
             "contents": contents,
             "figures": figures,
             "tables": tables,
-            "models": exports + by_table.get("models", []),
+            "models": exports + by_table.get("models", []) + by_table.get("notes", []),
             "advice": by_table.get("advice", []) + [f for f in figures if f.settings.mixture],
             "mnist_subset": [key("subset", "mnist", None, [ORIGINALS])],
             **{name: [f for f in figures if f.settings.name == name] for name in FIGURES},
@@ -139,7 +140,8 @@ class Plan:
         tables = [*_table("curves", curves), key("table", "experiments", rows, cached=False)]
         tables += _table("certificates", [curve for curve in curves if curve[0].trials])
         tables += _table("advice", [(e.caption, k) for e in self.experiments for k in e.advice])
-        tables += _table("models", fits) + _table("tradeoff", fits)
+        for name in ("models", "tradeoff", "confusion", "doubtful", "notes"):
+            tables += _table(name, fits)
         if self._paper:
             captions, gathers = zip(*self._paper.values(), strict=True)
             if any(caption.experiment == PROOFS for caption in captions):
@@ -175,5 +177,5 @@ class Plan:
             key("export", f"{each.caption.experiment}/{model}", model, each.fit, cached=False)
             for each in self.experiments
             if each.fit
-            for model in exported_models(each.grids)
+            for model in EXPORTED
         ]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onebit.datasets.parameters import OwnData
-from onebit.datasets.sampling import FOLDS
 from onebit.errors import InputError
 from onebit.pipeline.keys import Key
 from onebit.pipeline.plan import Plan
@@ -27,7 +26,7 @@ class Cost(NamedTuple):
 
 @cache
 def _own_shape(data: OwnData, files: tuple[Path, ...]) -> Shape:
-    shapes = [read_shape(data.kind, part, data.label) for part in data.parts(files) if part]
+    shapes = [read_shape(data.kind, part, data.reading.label) for part in data.parts(files) if part]
     classes = len(data.classes) if data.classes else min(shapes[0].k, 1000)
     return Shape(sum(shape.n for shape in shapes), shapes[0].d, classes)
 
@@ -46,13 +45,11 @@ def cost(key: Key) -> Cost:
     shape = _own_shape(data, tuple(dataset.reads)) if isinstance(data, OwnData) else data
     n, d, k = min(data.n or shape.n, shape.n), shape.d, shape.k
     rank, weights, floats = min(n, d), lambdas * d * k, (shape.n + 2 * n) * d
-    stage = key.settings.solver if key.rule == "fit" else key.rule
-    if key.rule == "fit":
-        lambdas = sum(len(grid or range(AUTO_POINTS)) for grid in key.settings.lambdas.values())
-        solves = len(key.settings.lambdas) if stage == "path" else lambdas
-        weights, trials = lambdas * d * k, (FOLDS + 1) * solves
-    elif getattr(key.settings, "check", None):
-        trials = 1
+    stage, trials = key.rule, 1 if getattr(key.settings, "check", None) else trials
+    if stage == "fit":
+        inputs = d + (key.settings.budget.hidden or 2048 * bool(key.settings.budget.max_bytes))
+        flops = 5e3 * k * inputs * (n + 3e4) / _BLAS_SPEED + 20 * k * min(inputs, 2100) ** 3
+        return _cost(floats + n * inputs + 30 * n * k + 500 * inputs * k + 3e7, flops)
     if stage == "path":
         threads = min(k, 4) if d * rank > 1e7 else 1
         flops = n * (d * rank + 4 * weights) / _BLAS_SPEED + k * d * rank * min(d, 8 * rank) / 2

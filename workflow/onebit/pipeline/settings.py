@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from onebit.common.sizes import Budget
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 
 Data = TypeVar("Data", Mixture, Mnist, OwnData)
@@ -52,9 +53,9 @@ class Fit:
     """The models of a block's first trial."""
 
     block: Block[OwnData]
-    lambdas: dict[str, Lambdas]
-    solver: str
-    nonzeros: int | None
+    budget: Budget
+    class_weight: str | dict[str, float] | None
+    seed: int
 
 
 @dataclass(frozen=True)

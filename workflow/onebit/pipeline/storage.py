@@ -75,7 +75,7 @@ class Store:
             array = np.asarray(value)
             if array.dtype.kind == "U":
                 # Text of a fixed width can have a checksum, and text of varying width cannot.
-                text = np.asarray(np.strings.encode(array, "utf-8"))
+                text = np.asarray(np.strings.encode(array, "utf-8"), dtype=bytes)
                 array = text.astype(h5py.string_dtype(length=max(text.itemsize, 1)))
             checked = array.ndim > 0 and array.size > 0
             chunks = {"fletcher32": True, "chunks": _chunk(array)} if checked else {}

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from onebit.common.atomic import atomic
+from onebit.common.spreadsheets import inert
 from onebit.pipeline import storage
 from onebit.pipeline.settings import Caption, Table
 
@@ -32,7 +33,8 @@ def build(table: Table, paths: Sequence[str]) -> pd.DataFrame:
         # As objects, whole numbers stay whole beside the empty cells of other kinds of data.
         rows = [{name: _flat(value) for name, value in row.items()} for row in table.rows]
         return pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all")
-    group = {"certificates": "certificate", "tradeoff": "tradeoff"}.get(table.name, "table")
+    group = "table" if table.name in ("curves", "advice", "models") else table.name
+    group = "certificate" if group == "certificates" else group
     frame = stack(table.captions, paths, group)
     if table.name == "curves":
         frame["trials"] = frame["trials"].astype("Int64").mask(frame["trials"] == 0)
@@ -43,13 +45,7 @@ def _flat(value: Any) -> Any:
     return " ".join(map(str, value)) if isinstance(value, list) else value
 
 
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky else cell
-
-
 def write_csv(table: pd.DataFrame, path: str) -> None:
     text = table.select_dtypes(exclude=["number", "bool"])
     with atomic(path) as scratch:
-        table.assign(**text.map(_inert)).to_csv(scratch, index=False, lineterminator="\n")
+        table.assign(**text.map(inert)).to_csv(scratch, index=False, lineterminator="\n")

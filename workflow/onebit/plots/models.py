@@ -9,6 +9,7 @@ _LOOKS = {
     "dense": ("dense", BLUE, "s"),
     "sparse": ("sparse, by budget", GREEN, "o"),
     "one_bit": ("one bit", VERMILION, "^"),
+    "compact": ("compact", "black", "D"),
     "ridge_pruned": ("ridge pruned by magnitude", "0.4", "o"),
     "ridge_signs": ("signs of ridge", "0.4", "^"),
 }

@@ -1,61 +1,104 @@
-"""A user's training and test files, as one matrix with numbered classes."""
+"""A user's training and test files, as one table with numbered classes."""
 
 import logging
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onebit.datasets.classes import Names, check_known, choose_classes, number
-from onebit.datasets.labels import Labels
-from onebit.datasets.parameters import OwnData
+from onebit.datasets.encoding import Columns, Encoding
+from onebit.datasets.own import Labelled
+from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
-from onebit.readers.idx import read_idx
-from onebit.readers.npz import read_npz
-from onebit.readers.rows import Rows
+from onebit.readers.files import read_further, read_training
+from onebit.readers.npz import has_test_set, read_npz
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """The first `given` rows are the training file's. A row of another class has the label −1."""
-
-    X: NDArray
-    labels: Labels
-    given: int
-    classes: Names
-    features: list[str]
-
-
-def read_labelled(data: OwnData, train: Sequence[Path], test: Sequence[Path]) -> Labelled:
+def read_labelled(
+    train: Sequence[Path],
+    test: Sequence[Path],
+    reading: Reading,
+    wanted: Sequence[str] | None = None,
+) -> Labelled:
     """`train` and `test` each hold one file, or two for idx. `test` may be empty."""
-    training = _read(data, train)
-    X, names = training.X, np.asarray(training.labels)
-    classes = choose_classes(names, data.classes, str(train[0]))
+    log.info("Reading %s", train[0])
+    parts = [training := read_training(train, reading)]
+    columns = training.columns
+    width, position = training.layout or (None, None)
     if test:
-        testing = _read(data, test, like=training)
-        if not data.classes:
-            check_known(np.asarray(testing.labels), names, str(test[0]))
-        X, names = np.vstack([X, testing.X]), np.concatenate([names, np.asarray(testing.labels)])
-    labels = number(names, classes)
-    return Labelled(np.ascontiguousarray(X), labels, len(training.X), classes, training.features)
-
-
-def _read(data: OwnData, paths: Sequence[Path], like: Rows | None = None) -> Rows:
-    log.info("Reading %s", paths[0])
-    if data.kind == "table":
-        from onebit.readers.table import read_table
-
-        if like:
-            return read_table(paths[0], data.label, features=like.features)
-        return read_table(paths[0], data.label, data.ignore)
-    rows = read_npz(paths[0]) if data.kind == "npz" else read_idx(*paths)
-    if like and rows.features != like.features:
-        raise InputError(
-            f"{paths[0]} has {len(rows.features)} features, "
-            f"but the training data has {len(like.features)}."
+        like = replace(Encoding.fit(columns, gaps=False), width=width, label_position=position)
+        parts.append(
+            read_further(test, replace(reading, label=reading.label or "y"), like, columns.names)
         )
-    return rows
+    elif has_test_set(train[0]):
+        parts.append(read_npz(train[0], part="_test"))
+        if parts[1].columns.names != columns.names:
+            raise InputError(f"{train[0]}: X_test and X have different numbers of features.")
+    for path, part in zip([train[0], *test[:1]], parts, strict=False):
+        if part.labels is None:
+            raise InputError(f"{path} has no labels. To label its rows, run onebit classify.")
+
+    written = np.concatenate([np.asarray(part.labels) for part in parts])
+    names, notes = _merged(written)
+    notes = [*dict.fromkeys(note for part in parts for note in part.notes), *notes]
+    blank = np.concatenate([part.blank for part in parts])
+    in_training = np.arange(len(names)) < len(training.blank)
+    classes = choose_classes(names[in_training & (names != "")], wanted, str(train[0]))
+    if not wanted:
+        check_known(names[~in_training & (names != "")], classes, str([*test, *train][0]))
+    labels = number(names, classes)
+    for left, reason in [
+        ((names == "") & ~blank, "they have no label"),
+        ((names != "") & (labels < 0), "they are of other classes"),
+    ]:
+        notes += [f"{left.sum():,} rows are left out: {reason}."] * bool(left.any())
+    if len(parts) > 1 and not np.any(labels[~in_training] >= 0):
+        raise InputError("The test file has no labelled row of the chosen classes.")
+    columns, kept = _joined([part.columns for part in parts]), labels >= 0
+    columns = columns if kept.all() else columns[kept]
+    if columns.has_gaps:
+        gaps = np.isnan(columns.X).sum(axis=0)
+        notes.append(
+            f"{gaps.sum():,} gaps in {np.count_nonzero(gaps)} columns are filled with medians."
+        )
+    return Labelled(
+        columns=columns,
+        labels=labels[kept],
+        given=int(np.sum(kept & in_training)),
+        classes=classes,
+        numbers=np.concatenate([part.numbers for part in parts])[kept],
+        read=int(np.sum(~training.blank)),
+        notes=notes,
+        layout=training.layout,
+    )
+
+
+def _merged(labels: Names) -> tuple[Names, list[str]]:
+    """1.0 is the class 1 if there is one; but 1.10 and 007 are names."""
+    found, notes = np.unique(labels).tolist(), []
+    for name in found:
+        if (match := re.fullmatch(r"(-?(?:0|[1-9]\d*))[.,]0+", name)) and match[1] in found:
+            notes.append(f"{np.sum(labels == name):,} labels {name} are read as {match[1]}.")
+            labels = np.where(labels == name, match[1], labels)
+    return labels, notes
+
+
+def _joined(parts: list[Columns]) -> Columns:
+    if len(parts) == 1:
+        return parts[0]
+    first, second = parts
+    X, levels = np.vstack([first.X, second.X]), {}
+    for name, known in first.levels.items():
+        levels[name] = list(dict.fromkeys(known + second.levels[name]))
+        places = {level: code for code, level in enumerate(levels[name])}
+        codes, column = (
+            np.array([places[level] for level in second.levels[name]]),
+            first.names.index(name),
+        )
+        X[len(first.X) :, column] = codes[second.X[:, column].astype(int)]
+    return Columns(X, first.names, levels)

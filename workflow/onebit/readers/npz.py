@@ -1,11 +1,12 @@
-"""NumPy archives that hold `X` and `y`."""
+"""NumPy's files: archives that hold `X` and `y`, and single arrays."""
 
 import math
 import zlib
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onebit.errors import InputError
 from onebit.readers.limits import check_shape
@@ -15,20 +16,34 @@ from onebit.readers.rows import Rows, from_arrays
 def array_shape(archive: ZipFile, name: str) -> tuple[int, ...]:
     with archive.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
-        return np.lib.format.read_array_header_1_0(member)[0]
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    if (
+        not dtype.hasobject
+        and math.prod(shape) * dtype.itemsize > archive.getinfo(member.name).file_size
+    ):
+        raise ValueError(f"{name} declares the shape {shape}, but holds fewer values")
+    return shape
 
 
-def read_npz(path: Path, labelled: bool = True) -> Rows:
-    wanted = ["X", "y"] if labelled else ["X"]
+def has_test_set(path: Path) -> bool:
+    if path.suffix.lower() != ".npz" or not is_zipfile(path):
+        return False
+    with ZipFile(path) as archive:
+        return "X_test.npy" in archive.namelist()
+
+
+def read_npz(path: Path, labelled: bool = True, part: str = "") -> Rows:
+    """`part` is "_test" for the test set that an archive may hold too."""
+    wanted = [f"X{part}", f"y{part}"][: 1 + labelled]
     try:
         with ZipFile(path) as archive:
             held = [name.removesuffix(".npy") for name in archive.namelist()]
             if not set(wanted) <= set(held):
                 raise InputError(f"{path} must hold {' and '.join(wanted)}, but holds {held}.")
-            shape = array_shape(archive, "X")
+            shape, *_ = (array_shape(archive, name) for name in wanted)
             check_shape(path, math.prod(shape[:1]), math.prod(shape[1:]))
         with np.load(path) as arrays:
-            return from_arrays(path, arrays["X"], arrays["y"] if labelled else None)
+            return from_arrays(path, arrays[wanted[0]], arrays[wanted[1]] if labelled else None)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, BadZipFile, zlib.error) as error:
@@ -36,3 +51,9 @@ def read_npz(path: Path, labelled: bool = True) -> Rows:
             f"{path} is not an archive of plain arrays: {error}. "
             "Write it with numpy.savez, and text labels as y.astype(str)."
         ) from error
+
+
+def read_npy(path: Path) -> NDArray:
+    array = np.lib.format.open_memmap(path, mode="r")
+    check_shape(path, math.prod(array.shape[:1]), math.prod(array.shape[1:]))
+    return np.asarray(array)

@@ -1,19 +1,29 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.datasets.encoding import Columns
 from onebit.errors import InputError
 
 
 @dataclass(frozen=True)
 class Rows:
-    X: NDArray  # (n, d), in the file's own type of number
-    features: list[str]
-    labels: NDArray[np.str_] | None = None
+    """A file's records, in order. `blank` marks the empty ones, and "" is a missing label.
+
+    `numbers` are the rows as a spreadsheet shows them, and `notes` say what was left out or
+    changed. A table without a header has a `layout`: its width, and its label's position.
+    """
+
+    columns: Columns
+    labels: NDArray[np.str_] | None
+    numbers: NDArray[np.int64]
+    blank: NDArray[np.bool_]
+    notes: list[str] = field(default_factory=list)
+    layout: tuple[int, int] | None = None
 
 
 def from_arrays(path: Path, X: NDArray, y: NDArray | None) -> Rows:
@@ -23,16 +33,18 @@ def from_arrays(path: Path, X: NDArray, y: NDArray | None) -> Rows:
             f"{path}: X must be numbers, rows × features, not {X.dtype} of shape {X.shape}."
         )
     X = X.reshape(len(X), -1)
-    if X.dtype.kind == "f" and not np.isfinite(X).all():
+    if X.dtype.kind == "f" and not np.isfinite([X.min(), X.max()]).all():
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise InputError(f"{path}: X[{row}, {column}] is {X[row, column]}, not a finite number.")
-    features = [str(position) for position in range(X.shape[1])]
-    if y is None:
-        return Rows(X, features)
-    if y.shape not in [(len(X),), (len(X), 1)]:
+    if y is not None and y.shape not in [(len(X),), (len(X), 1)]:
         raise InputError(
             f"{path}: {len(X)} rows need one label each, not labels of shape {y.shape}."
         )
-    if y.dtype.kind == "f" and np.isnan(y).any():
-        raise InputError(f"{path}: y[{np.flatnonzero(np.isnan(y))[0]}] is NaN, not a label.")
-    return Rows(X, features, y.ravel().astype(str))
+    columns = Columns(X, [str(position) for position in range(X.shape[1])])
+    labels = None if y is None else without_missing(y.ravel().astype(str))
+    return Rows(columns, labels, np.arange(len(X)), np.zeros(len(X), bool))
+
+
+def without_missing(labels: NDArray[np.str_]) -> NDArray[np.str_]:
+    """`NA` and `None` are real class names too often to count as missing."""
+    return np.where(np.isin(labels, ["nan", "NaN", "NAN", "<NA>", "#N/A", "?"]), "", labels)

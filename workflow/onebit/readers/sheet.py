@@ -1,120 +1,102 @@
-"""The cells of a CSV, TSV or Parquet file, with the row numbers that a spreadsheet would show."""
+"""The cells of a file, whatever its format, before they are given any meaning."""
 
 import csv
-from dataclasses import dataclass
-from itertools import islice
+import io
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from numpy.typing import NDArray
 
 from onebit.errors import InputError
-from onebit.readers.limits import MAX_FEATURES, check_file_size, check_shape
-
-_DELIMITERS = ",;\t"
-_HEADER_WITHIN = 20  # lines
+from onebit.readers.limits import check_shape
 
 
 @dataclass(frozen=True)
 class Sheet:
-    path: Path
+    """`row_numbers` are as a spreadsheet shows them. Only a text file has a `delimiter`."""
+
+    source: str
     names: list[str]
     columns: list[pa.ChunkedArray]
     row_numbers: NDArray[np.int64]
-    decimal_comma: bool = False
+    delimiter: str = ""
 
 
-def _header(path: Path, known: str) -> tuple[int, str, list[str]]:
-    """The number, delimiter and names of the first line that has the column `known`."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = list(islice(file, _HEADER_WITHIN))
-    csv.field_size_limit(100 * MAX_FEATURES)
-    headers = [
-        (number, delimiter, names)
-        for number, line in enumerate(lines, start=1)
-        for delimiter in _DELIMITERS
-        if known
-        in (names := [name.strip() for name in next(csv.reader([line], delimiter=delimiter))])
-    ]
-    if not headers:
-        start = next((line.strip()[:100] for line in lines if line.strip()), "")
-        raise InputError(
-            f"{path} has no column {known!r} in a header split by commas, semicolons or tabs. "
-            + (f"Its first line is {start!r}." if start else "It is empty.")
+def tidy(name: object) -> str:
+    """A header cell may be wrapped over several lines."""
+    return re.sub(r"\s*[\r\n]+\s*", " ", str(name).strip())
+
+
+def from_arrow(source: str, table: pa.Table, kept: Collection[str]) -> Sheet:
+    """A column of embeddings becomes one for each entry, and a saved index goes unless `kept`."""
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    sheet = Sheet(source, [], [], 1 + np.arange(len(table)))
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name in index and name not in kept:
+            continue
+        entries = None if name in kept else _entries(column)
+        sheet.names.extend(
+            [name] if entries is None else (f"{name}[{j}]" for j in range(entries.shape[1]))
         )
-    # A title may be just that word, so a line that also names other columns comes first.
-    return next((h for h in headers if sum(map(bool, h[2])) > 1), headers[0])
-
-
-def _delimited(path: Path, known: str, label: str | None) -> Sheet:
-    header, delimiter, names = _header(path, known)
-    with path.open("rb") as file:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
-    check_shape(path, lines - header, len(names) - bool(label))
-    ragged: list[pa.csv.InvalidRow] = []
-
-    def set_aside(row: pa.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "skip"
-
-    def parse(threads: bool) -> pa.Table:
-        ragged.clear()
-        return pa.csv.read_csv(
-            pa.input_stream(path, compression=None),
-            pa.csv.ReadOptions(
-                use_threads=threads,
-                skip_rows=header,
-                column_names=[str(position) for position in range(len(names))],
-                block_size=min(max(1 << 23, 1024 * len(names)), 1 << 30),  # must hold a row
-            ),
-            pa.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pa.csv.ConvertOptions(
-                column_types={str(names.index(label)): pa.string()} if label else {},
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
+        sheet.columns.extend(
+            [column] if entries is None else (pa.chunked_array([e]) for e in entries.T)
         )
-
-    table = parse(threads=True)
-    if ragged:
-        table = parse(threads=False)  # only then are rows numbered
-    for row in ragged:
-        if row.text.strip(f" {delimiter}\t"):
-            raise InputError(
-                f"{path}, row {row.number}: {row.actual_columns} fields, "
-                f"but the header has {row.expected_columns}."
-            )
-    numbers = header + 1 + np.arange(len(table) + len(ragged))
-    numbers = np.delete(numbers, [row.number - header - 1 for row in ragged])
-    return Sheet(path, names, table.columns, numbers, decimal_comma=delimiter == ";")
+    return sheet
 
 
-def _parquet(path: Path, known: str, label: str | None) -> Sheet:
+def _entries(column: pa.ChunkedArray) -> NDArray | None:
+    """(rows, entries), if each cell is a list of equally many numbers."""
+    inner = (
+        column.type.value_type
+        if pa.types.is_nested(column.type) and hasattr(column.type, "value_type")
+        else pa.null()
+    )
+    if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)) or column.null_count:
+        return None
+    lists = column.combine_chunks()
+    lengths = lists.value_lengths().to_numpy()
+    if not len(lengths) or np.ptp(lengths):
+        return None
+    return np.asarray(lists.flatten().to_numpy(zero_copy_only=False)).reshape(len(lists), -1)
+
+
+def read_parquet(path: Path, kept: Collection[str]) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
-        check_shape(path, file.metadata.num_rows, len(file.schema_arrow) - bool(label))
-        table = file.read(use_threads=False)
-    # What pandas saved as the index is no feature.
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    kept = [name for name in table.column_names if name == known or name not in index]
-    return Sheet(path, kept, table.select(kept).columns, 1 + np.arange(len(table)))
+        check_shape(path, file.metadata.num_rows, len(file.schema_arrow) - 1)
+        sheet = from_arrow(str(path), file.read(use_threads=False), kept)
+    check_shape(path, len(sheet.row_numbers), len(sheet.names) - 1)
+    return replace(sheet, names=list(map(tidy, sheet.names)))
 
 
-def read_sheet(path: Path, known: str, label: str | None) -> Sheet:
-    """`known` is a column that must be there, which shows where the header is."""
+def from_array(path: Path, array: NDArray) -> Sheet:
+    if array.ndim < 2 or array.dtype.kind not in "biufU":
+        raise InputError(
+            f"{path} must hold rows × columns, not {array.dtype} of shape {array.shape}."
+        )
+    columns = [pa.chunked_array([column]) for column in array.reshape(len(array), -1).T]
+    return Sheet(str(path), list(map(str, range(len(columns)))), columns, np.arange(len(array)))
+
+
+def workbook_as_csv(path: Path) -> tuple[bytes, list[str]]:
+    """Its first sheet, and the names of the others."""
+    from openpyxl import load_workbook
+
+    book, text = load_workbook(path, read_only=True, data_only=True), io.StringIO()
     try:
-        check_file_size(path)
-        reader = _parquet if path.suffix.lower() in (".parquet", ".pq") else _delimited
-        return reader(path, known, label)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or Parquet.") from error
-    except (OSError, csv.Error, pa.ArrowException) as error:
-        raise InputError(f"{path} cannot be read as a table: {error}") from error
+        cells = book.worksheets[0]
+        cells.reset_dimensions()  # some programs state them wrongly
+        rows = []
+        for row in cells.iter_rows(values_only=True):
+            rows.append(row)
+            check_shape(path, len(rows), len(row) - 1)
+        width = max(map(len, rows), default=0)
+        csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
+        return text.getvalue().encode(), book.sheetnames[1:]
+    finally:
+        book.close()

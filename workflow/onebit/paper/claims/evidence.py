@@ -107,6 +107,7 @@ class Evidence:
         among: Iterable[float] | None = None,
     ) -> pd.DataFrame:
         """A theory's values less the simulated ones."""
+        self.wide(experiment, penalty, quantity)
         ours, theirs = (
             self.series(experiment, penalty, quantity, s, among) for s in ("simulation", source)
         )

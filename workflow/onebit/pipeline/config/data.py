@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 from onebit.datasets.classes import MAX_CLASSES
 from onebit.datasets.mixture import corrupted_share
 from onebit.datasets.mnist import SUBSET_DIGITS, SUBSET_PER_CLASS
-from onebit.datasets.parameters import Mixture, Mnist, OwnData
+from onebit.datasets.parameters import Mixture, Mnist, OwnData, Reading
 from onebit.paper.experiments import EXPERIMENTS
 from onebit.pipeline.config.fields import (
     Count,
@@ -25,6 +25,7 @@ from onebit.pipeline.config.fields import (
 from onebit.pipeline.locations import MNIST_SUBSET
 from onebit.readers.idx import part_files
 from onebit.readers.limits import check_file_size
+from onebit.readers.npz import has_test_set
 
 _CORRUPTION = "Share of the training labels to corrupt, below (k−1)/k."
 _PAPER = [name for name, data in EXPERIMENTS.items() if data.sampling == "iid"]
@@ -141,12 +142,15 @@ class OwnConfig(Section):
     n: Count | None = Field(None, description="Train on a stratified sample of this many rows.")
     test_share: Share = Field(0.2, description="Share held out when there is no test file.")
     intercept: bool = Field(True, description="Fit an unpenalised intercept.")
-    scale: bool = Field(True, description="Put features on one scale. Off by default for `idx`.")
+    scale: bool = Field(
+        True, description="False if features share a unit, as for `idx` by default."
+    )
 
     def parameters(self) -> OwnData:
         keys = self.model_dump(exclude={"train", "test", "folder"})
         keys |= {name: tuple(value) for name, value in keys.items() if isinstance(value, list)}
-        return OwnData(**keys)
+        reading = {name: keys.pop(name) for name in vars(Reading()) if name in keys}
+        return OwnData(**keys, reading=Reading(**reading))
 
     def files(self, part: str) -> tuple[Path, ...]:
         """The files of `train` or of `test`."""
@@ -159,7 +163,8 @@ class OwnConfig(Section):
         return self
 
     def is_random(self) -> bool:
-        return self.c > 0 or self.n is not None or not self.files("test")
+        tested = self.files("test") or has_test_set(self.files("train")[0])
+        return self.c > 0 or self.n is not None or not tested
 
     def short_name(self) -> str:
         return f"{self.parameters().kind}-c{self.c:g}{_marked(self, '-')}"
@@ -170,17 +175,27 @@ class OwnConfig(Section):
 
 
 class TableConfig(OwnConfig):
-    """A CSV, TSV or Parquet table with a header."""
+    """A CSV, TSV, xlsx, Parquet or `.npy` table."""
 
     kind: Literal["table"]
     train: File = Field(description="The training table.")
     test: File | None = Field(None, description="The test table.")
     label: Text = Field(description="The column that holds the class.")
-    ignore: list[Text] = Field([], description="Columns that are not features, such as an id.")
+    ignore: list[Text] = Field([], description="Columns to leave out.")
+    categorical: list[Text] = Field(
+        [], description="Columns to read as categories, whatever they hold."
+    )
+    keep: list[Text] = Field(
+        [], description="Columns to use, though they look like ids or free text."
+    )
+    header: bool = Field(True, description="If false, the columns are named 0, 1, 2, …")
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark, if the file leaves it in doubt."
+    )
 
 
 class NpzConfig(OwnConfig):
-    """NumPy archives that hold `X` (rows × features) and `y`."""
+    """NumPy archives that hold `X` (rows × features) and `y`, and perhaps `X_test` and `y_test`."""
 
     kind: Literal["npz"]
     train: File = Field(description="The training archive.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from onebit.common.sizes import Budget
 from onebit.datasets.mixture import corrupted_share
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 from onebit.pipeline.config.loading import members
@@ -39,7 +40,9 @@ class Resolved:
     cross_check: bool
     maps: bool
     target_error: float
-    nonzeros: int | None
+    budget: Budget
+    class_weight: str | dict[str, float] | None
+    fit_seed: int
 
     @property
     def blocks(self) -> list[Block[Any]]:
@@ -103,7 +106,9 @@ def _resolved(experiment: Experiment, entry: str, study: Study) -> Resolved:
         cross_check=cross_check,
         maps=experiment.maps,
         target_error=experiment.target_error,
-        nonzeros=experiment.nonzeros,
+        budget=experiment.budget(),
+        class_weight=experiment.class_weight,
+        fit_seed=study.seed if experiment.random_state is None else experiment.random_state,
     )
 
 

@@ -17,6 +17,7 @@ from onebit.pipeline.locations import PAPER_CONFIG
 
 # Pydantic puts the chosen branch of a union into an error's location; users never typed it.
 _BRANCHES = {*KINDS, "auto", "list", "range"}
+_NAMING_KEYS = ("classes", "label", "ignore", "categorical", "keep", "class_weight")
 MAX_VALUES = 1_000_000
 
 
@@ -44,12 +45,25 @@ class _Loader(yaml.SafeLoader):
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node, seen = super().compose_mapping_node(anchor), []
-        for key, _ in node.value:
+        for key, value in node.value:
+            if key.value in _NAMING_KEYS:
+                self._check_names(value)
             if key.value in seen:
                 where = f"{key.start_mark.name}, line {key.start_mark.line + 1}"
                 raise InputError(f"{where}: the key {key.value!r} is given twice.")
             seen.append(key.value)
         return node
+
+    def _check_names(self, node: yaml.Node) -> None:
+        """YAML reads 010 as 8, and 1.10 as 1.1."""
+        keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else [node]
+        for name in node.value if isinstance(node, yaml.SequenceNode) else keys:
+            if (
+                name.tag.endswith((":int", ":float"))
+                and (read := str(yaml.safe_load(name.value))) != name.value
+            ):
+                where = f"{name.start_mark.name}, line {name.start_mark.line + 1}"
+                raise InputError(f"{where}: YAML reads {name.value} as {read}. Put it in quotes.")
 
 
 def _read(path: str | Path) -> dict[str, Any]:

@@ -5,8 +5,17 @@ from itertools import product
 from math import ceil, prod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
+from onebit.common.sizes import Budget
 from onebit.pipeline.config.data import Data, MixtureConfig, OwnConfig
 from onebit.pipeline.config.fields import (
     Count,
@@ -16,6 +25,7 @@ from onebit.pipeline.config.fields import (
     Positive,
     Section,
     Share,
+    Text,
     Whole,
 )
 from onebit.solvers.grids import AUTO_POINTS, log_grid
@@ -81,8 +91,32 @@ class Experiment(Section):
     maps: bool = Field(False, description="`gmm` only: map compression over c and d/n.")
     target_error: Share = Field(0.01, description="`gmm` only: the error that sparsity must keep.")
     nonzeros: Count | None = Field(
-        None, description="Own data only: the most non-zero weights in the sparse model."
+        None,
+        description="Own data only: the most non-zero weights in the sparse and compact models.",
     )
+    bits: Annotated[Literal["auto", "1", "ternary", "2", "4", "8", "32"], BeforeValidator(str)] = (
+        Field(
+            "auto",
+            description="Own data only: the compact model's bits: 1, `ternary`, 2, 4, 8 or 32.",
+        )
+    )
+    max_bytes: Count | None = Field(
+        None, description="Own data only: the most bytes of the compact model."
+    )
+    random_features: Literal["auto"] | Whole = Field(
+        "auto",
+        description="Own data only: how many it has. `auto` considers them under `max_bytes`.",
+    )
+    class_weight: Literal["balanced"] | dict[Text, Positive] | None = Field(
+        None, description="Own data only: `balanced`, or the cost of missing a row of each class."
+    )
+    random_state: Whole | None = Field(
+        None, description="Own data only: the models' seed. By default the study's."
+    )
+
+    def budget(self) -> Budget:
+        bits = int(self.bits) if self.bits.isdigit() else self.bits
+        return Budget(bits, self.nonzeros, self.max_bytes, self.random_features)
 
     @model_validator(mode="before")
     @classmethod
@@ -106,8 +140,12 @@ class Experiment(Section):
             raise ValueError("maps and simulate: false need the theory, so data of kind gmm")
         if isinstance(self.data, MixtureConfig) and self.target_error >= 1 - 1 / self.data.k:
             raise ValueError("target_error must be below (k−1)/k, the error of guessing")
-        if self.nonzeros and not (isinstance(self.data, OwnConfig) and "l1" in self.lambdas):
-            raise ValueError("nonzeros needs data of kind table, npz or idx, and l1 in lambdas")
+        fitting = self.budget() != Budget() or self.class_weight or self.random_state is not None
+        if fitting and not isinstance(self.data, OwnConfig):
+            raise ValueError(
+                "nonzeros needs data of kind table, npz or idx, as do bits, max_bytes, "
+                "random_features, class_weight and random_state"
+            )
         if fixed := self.sweep.keys() & {"kind", "train", "test", "folder"}:
             raise ValueError(f"sweep cannot vary {min(fixed)}: write one experiment for each")
         if (size := prod(map(len, self.sweep.values()))) > MAX_SWEEP:

@@ -1,0 +1,58 @@
+"""Judges a stack of models by the rows that its folds have held out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onebit.classifier.calibration import Calibration, calibrate
+from onebit.classifier.problem import Problem, Stack, softmax
+from onebit.common.arrays import Floats
+
+_SHARPER = 4  # so sharpened, the chance of a wrong class is a count of errors with less noise
+_TOLERANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`losses` has each held-out row's smoothed error, weighted; `hits` each class's right rows."""
+
+    calibration: Calibration
+    losses: Floats
+    error: float
+    hits: NDArray
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
+
+    def keeps_classes_of(self, other: "Verdict") -> bool:
+        """Whether every class that `other` finds is found at least half as often."""
+        return bool(np.all((2 * self.hits >= other.hits) | (other.hits < 2)))
+
+    def beats(self, other: "Verdict", margin: float) -> bool:
+        if self.keeps_classes_of(other):
+            return self.loss < other.loss - margin
+        return self.loss < other.loss - 10 * _TOLERANCE
+
+    def is_as_good_as(self, best: "Verdict") -> bool:
+        """Within half a point, or up to a point if chance can explain it; and no class is lost."""
+        # Wrong labels hide a share of any difference.
+        change = (self.losses - best.losses) / (1 - best.calibration.floor)
+        chance = min(change.std() / np.sqrt(len(change)), _TOLERANCE)
+        return change.mean() <= _TOLERANCE + chance and self.keeps_classes_of(best)
+
+
+def judge(problem: Problem, stack: Stack, class_weights: Floats) -> Verdict:
+    """Class weights multiply the calibrated probabilities, as Bayes's rule says."""
+    scores, labels = problem.held_out_scores(stack), problem.labels[problem.held_out]
+    calibration = calibrate(scores, labels)
+    scores = (
+        np.float32(calibration.sharpness) * scores
+        + np.log(class_weights, dtype=np.float32)[:, None]
+    )
+    right = scores.argmax(axis=0) == labels
+    weights = class_weights[labels] / class_weights[labels].mean()
+    losses = weights * (1 - softmax(_SHARPER * scores)[labels, np.arange(len(labels))])
+    hits = np.bincount(labels, right, problem.k)
+    return Verdict(calibration, losses, float(np.mean(~right)), hits)
