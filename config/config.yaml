@@ -10,6 +10,7 @@ experiments:
   - name: gmm_750 # Figures 1 to 3
     data: {paper: gmm_750}
     maps: true
+    bits: [1, ternary, 2, 4]
     lambdas:
       l2: &l2
         [1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000,
@@ -48,6 +49,7 @@ experiments:
 
   - name: mnist # Figure 5
     data: {paper: mnist}
+    moment_theory: true
     lambdas:
       l2: &mnist
         [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 70,

@@ -85,11 +85,12 @@ rule own_data:
 
 
 rule subset:
-    """Cut the images that data/mnist_subset.npz holds."""
+    """Cut the images and the moments that data/ holds."""
     input:
         originals=gather("download"),
     output:
         subset="results/cache/subset/{subset}.npz",
+        moments="results/cache/subset/{subset}-moments.npz",
     log:
         "results/cache/subset/{subset}.log",
     wildcard_constraints:

@@ -16,7 +16,7 @@ rule evaluate:
         mem_mb=memory,
         runtime=minutes,
     params:
-        solve=settings,
+        score=settings,
     script:
         "../scripts/evaluate.py"
 
@@ -25,7 +25,7 @@ rule curve:
     """Average one penalty's trials, join its predictions, and compare the path with CVXPY."""
     input:
         evaluations=gather("evaluate"),
-        predictions=gather("theory"),
+        predictions=gather("theory", "moment_theory", "data_theory"),
     output:
         curve="results/cache/curve/{curve}/curve.h5",
     log:

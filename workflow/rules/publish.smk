@@ -1,7 +1,7 @@
 rule table:
     """Stack the curves, the advice or the models of all experiments into one CSV file."""
     input:
-        sources=gather("curve", "advise", "fit"),
+        sources=gather("curve", "theory_batch", "advise", "fit"),
         stale=if_stale,
     output:
         csv=report(f"{STUDY}/tables/{{table}}.csv", category="Tables"),
@@ -21,13 +21,14 @@ rule table:
 
 
 rule figure:
-    """Draw curves, maps or models, as PNG and PDF."""
+    """Draw curves, maps or models, as PNG and PDF, and list what is drawn."""
     input:
-        sources=gather("curve", "maps", "fit"),
+        sources=gather("curve", "theory_batch", "maps", "fit"),
         stale=if_stale,
     output:
         png=report(f"{STUDY}/figures/{{figure}}.png", category="Figures"),
         pdf=report(f"{STUDY}/figures/{{figure}}.pdf", category="Figures as PDF"),
+        csv=f"{STUDY}/figures/{{figure}}.csv",
     log:
         f"{STUDY}/logs/figure/{{figure}}.log",
     wildcard_constraints:
@@ -39,7 +40,8 @@ rule figure:
         mem_mb=1000,
     params:
         figure=settings,
-        published=data_files,
+        published=untracked(PUBLISHED_POINTS),
+        style=untracked(plan.study.style),
     script:
         "../scripts/figure.py"
 
@@ -91,6 +93,7 @@ rule report:
         report=settings,
         templates=untracked(TEMPLATES),
         logs=lambda wildcards, output: onebit_run.files.logs(),
+        cached=lambda wildcards, output: onebit_run.files.cached(),
     script:
         "../scripts/report.py"
 

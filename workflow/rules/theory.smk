@@ -17,6 +17,66 @@ rule theory:
         "../scripts/theory.py"
 
 
+rule moment_theory:
+    """Predict one penalty's curves on a general mixture."""
+    output:
+        prediction="results/cache/moment_theory/{moment_theory}/prediction.h5",
+    log:
+        "results/cache/moment_theory/{moment_theory}/prediction.log",
+    group:
+        batch("theory")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        predict=settings,
+    script:
+        "../scripts/moment_theory.py"
+
+
+rule data_theory:
+    """Predict one penalty's curves on real data, from its classes' means and covariances."""
+    input:
+        dataset="results/cache/{data}/dataset.h5",
+        grid=gather("grid"),
+        originals=gather("download"),
+    output:
+        prediction="results/cache/{data}/theory/{data_theory}/prediction.h5",
+    log:
+        "results/cache/{data}/theory/{data_theory}/prediction.log",
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        predict=settings,
+        moments=data_files,
+    script:
+        "../scripts/data_theory.py"
+
+
+rule theory_batch:
+    """Predict the curves of several points of a large sweep that has no simulation."""
+    output:
+        curves="results/cache/theory_batch/{theory_batch}/curves.h5",
+    log:
+        "results/cache/theory_batch/{theory_batch}/curves.log",
+    group:
+        batch("theory")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        batch=settings,
+    script:
+        "../scripts/theory_batch.py"
+
+
 rule advise:
     """Find each penalty's best λ on a mixture, and the most sparsity that keeps a target error."""
     output:

@@ -1,6 +1,7 @@
-from onebit.metrics.curves import Evaluation, averaged, certificate, predicted
+from onebit.metrics.curves import Evaluation, averaged, certificate
 from onebit.pipeline import storage
 from onebit.pipeline.job import script
+from onebit.pipeline.predictions import Prediction, put_curve
 
 
 def read(path: str) -> Evaluation:
@@ -15,14 +16,9 @@ def main(evaluations: list[str], predictions: list[str], curve: str, checks: int
     solved = list(map(read, evaluations))
     checked = list({e.lambdas[0]: e for e in (solved.pop() for _ in range(checks))}.values())
     points = [*averaged(solved, "simulation"), *averaged(checked, "cvxpy_check")]
-    for path in predictions:
-        with storage.read(path) as file:
-            points += [
-                p for name in file.names() for p in predicted(name, file.group(name).arrays())
-            ]
-    points.sort(key=lambda point: (point["source"], point["quantity"], point["lambda"]))
-    with storage.create(
-        curve, "curve", {"evaluations": evaluations, "theories": predictions}
-    ) as file:
-        file.put_rows("table", points)
+    parameters = {"evaluations": evaluations, "theories": predictions}
+    with storage.create(curve, "curve", parameters) as file:
+        put_curve(file, points, list(map(Prediction.read, predictions)))
         file.put_rows("certificate", [certificate(solved, checked)])
+        if evaluations:
+            file.put({"classes": storage.read_array(evaluations[0], "classes")})

@@ -1,17 +1,22 @@
+from dataclasses import fields
+
 import numpy as np
 
 from onebit.compression import usual_compressions
+from onebit.datasets.gaussians import Gaussians
+from onebit.datasets.parameters import Mixture
 from onebit.datasets.trials import MixtureTrial
 from onebit.metrics.evaluation import on_mixture, on_test_set
 from onebit.pipeline import storage
 from onebit.pipeline.datasets import read_trials
 from onebit.pipeline.job import script
-from onebit.pipeline.settings import Solve
+from onebit.pipeline.settings import Score
 
 
 @script
-def main(dataset: str, weights: str, prediction: list[str], evaluation: str, solve: Solve) -> None:
-    compressions, share, quantities, certificates = usual_compressions(solve.penalty), None, [], []
+def main(dataset: str, weights: str, prediction: list[str], evaluation: str, score: Score) -> None:
+    compressions = usual_compressions(score.penalty, score.bits)
+    share, quantities, certificates = None, [], []
     with storage.read(dataset) as data, storage.read(weights) as solved:
         lambdas, numbers = solved["lambdas"], solved.group("trials").names()
         if prediction:
@@ -21,11 +26,14 @@ def main(dataset: str, weights: str, prediction: list[str], evaluation: str, sol
             certificates.append(solved.group(f"trials/{number}").arrays())
             W = certificates[-1].pop("weights")
             if isinstance(trial, MixtureTrial):
-                sigma = data.parameters["sigma"]
-                quantities.append(on_mixture(W, trial.means, sigma, compressions, share))
+                mixture = Mixture(**{f.name: data.parameters[f.name] for f in fields(Mixture)})
+                classes = Gaussians.of(mixture, trial.means, trial.basis)
+                quantities.append(on_mixture(W, classes, compressions, share))
             else:
-                quantities.append(on_test_set(W, trial, compressions))
+                intercept = trial.preprocessing.intercept
+                quantities.append(on_test_set(W, *trial.test(), intercept, compressions))
         with storage.create(evaluation, "evaluation", solved.parameters) as file:
             file.put({"lambdas": lambdas, "trials": np.array(numbers, dtype=int)})
+            file.put({"classes": data["classes"]})
             file.put_rows("certificate", certificates)
             file.put_rows("quantities", quantities)

@@ -6,5 +6,13 @@ from onebit.pipeline.settings import Figure
 
 
 @script
-def main(sources: list[str], published: list[Path], png: str, pdf: str, figure: Figure) -> None:
-    save(draw(figure, sources, *published), png, pdf)
+def main(
+    sources: list[str],
+    published: Path,
+    style: str | None,
+    png: str,
+    pdf: str,
+    csv: str,
+    figure: Figure,
+) -> None:
+    save(draw(figure, sources, published, style), png, pdf, csv)

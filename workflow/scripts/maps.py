@@ -8,7 +8,8 @@ from onebit.theory.advice import compression_maps
 
 @script
 def main(maps: str, advise: Advise) -> None:
-    parameters: dict[str, Any] = vars(advise.mixture) | {"target_error": advise.target_error}
-    del parameters["c"]
+    kept = ("d", "n", "k", "r", "sigma", "sampling")
+    parameters: dict[str, Any] = {name: getattr(advise.mixture, name) for name in kept}
+    parameters["target_error"] = advise.target_error
     with storage.create(maps, "maps", parameters) as file:
         file.put(vars(compression_maps(**parameters)) | {"target_error": advise.target_error})

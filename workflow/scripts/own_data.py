@@ -20,6 +20,7 @@ def main(files: list[Path], dataset: str, block: Block[OwnData]) -> None:
         classes=table.classes,
         features=table.columns.names,
         levels=[json.dumps(table.columns.levels)],
+        labels=table.labels,
         row_numbers=table.numbers,
         notes=[json.dumps(table.notes)],
     )

@@ -1,7 +1,8 @@
 from pathlib import Path
 
 from onebit.pipeline.job import script
-from onebit.pipeline.report import contents, write_page
+from onebit.pipeline.pages import write_page
+from onebit.pipeline.report import contents
 from onebit.pipeline.settings import Report
 
 
@@ -11,9 +12,10 @@ def main(
     figures: list[str],
     templates: list[Path],
     logs: list[str],
+    cached: list[str],
     page: str,
     report: Report,
 ) -> None:
     csv = [Path(path) for path in tables if path.endswith(".csv")]
     png = [Path(path) for path in figures if path.endswith(".png")]
-    write_page(page, "report.html", templates, **contents(report, csv, png, logs))
+    write_page(page, "report.html", templates, **contents(report, csv, png, logs, cached))

@@ -1,5 +1,6 @@
 import logging
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def main(dataset: str, grid: list[str], weights: str, solve: Solve, threads: int
     lambdas = np.array(solve.lambdas or storage.read_array(grid[0], "lambdas"))
     lambdas = lambdas if solve.index is None else lambdas[[solve.index]]
     with storage.read(dataset) as data:
-        parameters = {"dataset": dataset, "data": data.parameters}
-        parameters |= {"penalty": solve.penalty, "solver": solve.solver}
+        parameters: dict[str, Any] = {"dataset": dataset, "data": data.parameters}
+        parameters |= {"penalty": solve.penalty, "solver": solve.solver, "check": bool(solve.check)}
         with storage.create(weights, "weights", parameters) as file:
             if solve.check:
                 X, Y = next(read_trials(data))[1].training()

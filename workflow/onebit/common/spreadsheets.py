@@ -7,3 +7,8 @@ from typing import Any
 def inert(cell: Any) -> Any:
     risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if risky and not re.fullmatch(r"[+-]\d+(\.\d+)?", cell) else cell
+
+
+def restored(cell: str) -> str:
+    """The text that `inert` was given."""
+    return cell[1:] if inert(cell[1:]) == cell else cell

@@ -1,13 +1,18 @@
 """Ways to compress weights (..., d, k). Any of them applies to the weights of any penalty."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from onebit.common.arrays import Floats
+from onebit.common.sizes import LEVELS
+from onebit.errors import InputError
+
+_BINS = 1024
 
 
 def one_bit(W: Floats) -> Floats:
@@ -45,19 +50,20 @@ def boundary_share(W: Floats) -> Floats:
 
 
 class Compression(ABC):
-    """A way to compress the weights (L, d, k) of a λ grid, and the two quantities it adds."""
+    """A way to compress the weights (L, d, k) of a λ grid, and the quantities that it adds."""
 
-    kind: ClassVar[str]
-    error_name: ClassVar[str]
-    share_name: ClassVar[str]
+    @property
+    @abstractmethod
+    def error_name(self) -> str:
+        """The quantity that is the compressed weights' error."""
 
     @abstractmethod
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
         """`predicted_share` is the paper's non-zero share at each λ, where it predicts one."""
 
-    @abstractmethod
-    def measure_share(self, W: Floats) -> Floats:
+    def shares(self, W: Floats) -> dict[str, Floats]:
         """How much of W has the compressed form already."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -66,37 +72,79 @@ class Sparse(Compression):
 
     share: float | None = None
 
-    kind = "sparse"
     error_name = "error_sparsified"
-    share_name = "nonzero_share"
 
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
         share = predicted_share if self.share is None else np.full(len(W), self.share)
         return W if share is None else sparsify(W, share)
 
-    def measure_share(self, W: Floats) -> Floats:
-        return nonzero_share(W)
+    def shares(self, W: Floats) -> dict[str, Floats]:
+        return {"nonzero_share": nonzero_share(W)}
 
 
 @dataclass(frozen=True)
 class OneBit(Compression):
     """Keep only the signs."""
 
-    kind = "one_bit"
     error_name = "error_one_bit"
-    share_name = "boundary_share"
 
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
         # One factor for all classes changes no argmax, but keeps an intercept in proportion.
         return one_bit(W) * np.abs(W).mean(axis=(-2, -1), keepdims=True)
 
-    def measure_share(self, W: Floats) -> Floats:
-        return boundary_share(W)
+    def shares(self, W: Floats) -> dict[str, Floats]:
+        return {"boundary_share": boundary_share(W)}
+
+
+@dataclass(frozen=True)
+class Rounded(Compression):
+    """Round to the evenly spaced levels of 1, 2, 4 or 8 `bits`, or of "ternary".
+
+    All classes share the spacing of least squared error. One bit gives the paper's signs.
+    """
+
+    bits: int | str
+
+    def __post_init__(self) -> None:
+        if isinstance(self.bits, bool) or not LEVELS.get(self.bits):
+            raise InputError(f"bits must each be 1, ternary, 2, 4 or 8; got {self.bits!r}")
+
+    @property
+    def error_name(self) -> str:
+        return f"error_bits_{self.bits}"
+
+    def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
+        if self.bits == 1:
+            return OneBit().compress(W, None)
+        top, size = (LEVELS[self.bits] - 1) / 2, np.abs(W).reshape(len(W), -1)
+        largest = size.max(axis=1, keepdims=True).clip(1e-300)
+        # On a histogram of the magnitudes, many spacings can be tried at little cost.
+        bins = (size * (_BINS / largest)).astype(int) + (_BINS + 1) * np.arange(len(W))[:, None]
+        counts, sums = (
+            np.bincount(bins.ravel(), each, len(W) * (_BINS + 1)).reshape(len(W), -1)
+            for each in (None, size.ravel())
+        )
+        tried = _level_table(top)
+        overlap, norm = sums @ tried, (counts @ tried**2).clip(1e-300)
+        best = np.argmax(overlap**2 / norm, axis=1, keepdims=True)
+        step = np.take_along_axis(overlap / norm, best, axis=1)[..., None]
+        return _nearest_level(W / step.clip(1e-300), top) * step
+
+
+def _nearest_level(x: Floats, top: float) -> Floats:
+    return (np.floor(x + (top + 0.5)) - top).clip(-top, top)
+
+
+@cache
+def _level_table(top: float) -> Floats:
+    """(bins, spacings): the level of each magnitude, from 0 to the largest."""
+    magnitudes = (np.arange(_BINS + 1)[:, None] + 0.5) / _BINS
+    return _nearest_level(magnitudes * top * np.geomspace(0.9, 30, 48), top)
 
 
 _USUAL: dict[str, tuple[Compression, ...]] = {"l1": (Sparse(),), "linf": (OneBit(),)}
 
 
-def usual_compressions(penalty: str) -> tuple[Compression, ...]:
-    """What the paper applies to this penalty's weights."""
-    return _USUAL.get(penalty, ())
+def usual_compressions(penalty: str, bits: Sequence[int | str] = ()) -> tuple[Compression, ...]:
+    """What the paper applies to this penalty's weights, and then rounding to each of `bits`."""
+    return (*_USUAL.get(penalty, ()), *map(Rounded, bits))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from onebit.datasets.encoding import Columns
 from onebit.datasets.labels import Labels, corrupt
+from onebit.datasets.moments import sums_of
 from onebit.datasets.parameters import Mnist
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.datasets.randomness import Stream, generator
@@ -33,6 +34,19 @@ def cut(images: Mapping[str, NDArray], digits: Sequence[int], per_class: int) ->
         for part, rows in parts.items()
         for array in "Xy"
     }
+
+
+def cut_sums(images: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    """What data/mnist_moments.npz holds: the upper triangles of `class_sums`, which are whole."""
+    return {"sums": np.triu(class_sums(images, SUBSET_DIGITS)).astype(np.uint32)}
+
+
+def class_sums(stored: Mapping[str, NDArray], digits: Sequence[int]) -> NDArray[np.float64]:
+    """`sums_of` all the training images of these digits, from the originals or from `cut_sums`."""
+    if "sums" not in stored:
+        return sums_of(stored["X_train"], stored["y_train"], digits)
+    upper = stored["sums"][list(digits)].astype(float)
+    return np.asarray(upper + np.triu(upper, 1).mT)
 
 
 def gaussian_twins(

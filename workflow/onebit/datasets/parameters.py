@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from onebit.errors import InputError
+
+MOST_CORRELATED = 5000  # features; each trial then holds a d × d basis
 
 
 def is_number(value: object) -> bool:
@@ -18,15 +21,22 @@ class Mixture:
 
     `iid` sampling draws each row's class and each flip independently (eq. 1). `balanced` has the
     equal classes and exact numbers of flips that the proofs assume.
+
+    The paper's mixture is the standard one. A general one has class shares `priors`, a `transition`
+    matrix from true class to label in place of c, noise whose eigenvalues fall as j^−`spectrum`
+    in a random basis, or a `sigma` or a `spectrum` for each class.
     """
 
     d: int
     n: int
     k: int
-    r: float
-    c: float
-    sigma: float
+    r: float = 0.0
+    c: float = 0.0
+    sigma: Any = 1.0
     sampling: str = "iid"
+    priors: Any = None
+    transition: Any = None
+    spectrum: Any = None
 
     def __post_init__(self) -> None:
         for name, least in (("d", 1), ("k", 2), ("n", self.k)):
@@ -41,8 +51,28 @@ class Mixture:
         check_corruption(self.c, k)
         if self.sampling not in ("iid", "balanced"):
             raise InputError(f"sampling must be iid or balanced; got {self.sampling!r}")
-        if not (is_number(self.sigma) and 1e-30 <= self.sigma <= 1e30):
-            raise InputError(f"sigma must be positive, from 1e-30 to 1e30; got {self.sigma!r}")
+        for name, value in self._checked_options().items():
+            object.__setattr__(self, name, value)
+
+    def _checked_options(self) -> dict[str, Any]:
+        """As tuples, so that a mixture can be hashed."""
+        k, checked = self.k, {"sigma": _by_class("sigma", self.sigma, self.k, 1e-30, 1e30)}
+        if self.spectrum is not None:
+            checked["spectrum"] = _by_class("spectrum", self.spectrum, k, 0, 4)
+            if self.d > MOST_CORRELATED:
+                raise InputError(f"spectrum needs d of at most {MOST_CORRELATED:,}; got {self.d:,}")
+        if self.priors is not None:
+            checked["priors"] = _shares("priors", self.priors, k)
+        if self.transition is not None:
+            if self.c:
+                raise InputError("transition takes the place of c, so give only one of them")
+            checked["transition"] = transition_rows(self.transition, k)
+        return checked
+
+    @property
+    def is_standard(self) -> bool:
+        general = (self.priors, self.transition, self.spectrum)
+        return is_number(self.sigma) and all(option is None for option in general)
 
     @property
     def m(self) -> float:
@@ -106,6 +136,35 @@ class OwnData:
         """The training files, and any test files after them. An idx part has two files."""
         count = 2 if self.kind == "idx" else 1
         return files[:count], files[count:]
+
+
+def _listed(values: Any, k: int) -> bool:
+    return not isinstance(values, str) and hasattr(values, "__len__") and len(values) == k
+
+
+def _by_class(name: str, given: Any, k: int, low: float, high: float) -> Any:
+    values = given if _listed(given, k) else [given]
+    if not all(is_number(value) and low <= value <= high for value in values):
+        raise InputError(
+            f"{name} must be a number from {low:g} to {high:g}, or one for each of the {k} "
+            f"classes; got {given!r}"
+        )
+    return tuple(map(float, values)) if values is given else given
+
+
+def _shares(name: str, given: Any, k: int) -> tuple[float, ...]:
+    """Shares such as 0.333 may be rounded, so their sum is made exact."""
+    valid = _listed(given, k) and all(is_number(share) and share >= 0 for share in given)
+    if not (valid and abs(sum(given) - 1) <= 0.002):
+        raise InputError(f"{name} must be {k} shares, none negative, that sum to 1; got {given!r}")
+    total = sum(given) if abs(sum(given) - 1) > 1e-13 else 1
+    return tuple(float(share / total) for share in given)
+
+
+def transition_rows(given: Any, k: int) -> tuple[tuple[float, ...], ...]:
+    if not _listed(given, k):
+        raise InputError(f"transition must have a row for each of the {k} classes; got {given!r}")
+    return tuple(_shares("each row of transition", row, k) for row in given)
 
 
 def check_corruption(c: float, k: int) -> None:

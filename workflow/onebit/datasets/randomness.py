@@ -15,6 +15,7 @@ class Stream(IntEnum):
     TEST_SET = 6
     CLASSES = 7
     RANDOM_FEATURES = 8
+    BASIS = 9
 
 
 def generator(seed: int, trial: int, stream: Stream) -> np.random.Generator:

@@ -19,6 +19,7 @@ class MixtureTrial:
     labels: Labels
     true_labels: Labels
     means: Floats
+    basis: Floats | None = None
 
     def training(self) -> tuple[Floats, Floats]:
         """X and the one-hot labels."""

@@ -10,6 +10,7 @@ import numpy as np
 from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
 
+CLASS_ERROR = "error_class_"  # followed by the class's position
 _ROUND_OFF = 1e-12
 
 
@@ -45,15 +46,15 @@ def mean_and_stderr(samples: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
-    values = defaultdict(list)
+    by_grid = defaultdict(list)
     for evaluation in evaluations:
-        for quantity, table in evaluation.quantities.items():
-            for lam, column in zip(evaluation.lambdas, table.T, strict=True):
-                values[quantity, lam].extend(column)
-    for (quantity, lam), trials in values.items():
-        mean, stderr, count = mean_and_stderr(np.array(trials))
-        if count:
-            yield _point(lam, source, quantity, float(mean), float(stderr), int(count))
+        by_grid[tuple(evaluation.lambdas)].append(evaluation.quantities)
+    for lambdas, blocks in by_grid.items():
+        for quantity in blocks[0]:
+            columns = mean_and_stderr(np.vstack([block[quantity] for block in blocks]))
+            for lam, mean, stderr, count in zip(lambdas, *columns, strict=True):
+                if count:
+                    yield _point(lam, source, quantity, mean, stderr, int(count))
 
 
 def predicted(theory: str, columns: Mapping[str, Floats]) -> Iterator[Point]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onebit.common.arrays import Floats
+from onebit.datasets.gaussians import Gaussians
 from onebit.errors import InputError
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
@@ -30,25 +31,52 @@ def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None =
 
     For an average over many draws, give each its number: it then gets a few points of its own.
     """
-    from onebit.metrics import orthant
-
     W, centres = _scaled_scores(Ws, means, sigma)
     *leading, d, k = W.shape
-    # Scores are centres + z·root, z standard normal. Unlike WᵀW, this keeps close columns apart.
-    roots = np.linalg.qr(W.reshape(-1, d, k), mode="r")
-    errors = np.empty(len(roots))
+    errors = _missed(centres.reshape(-1, k, k), W.reshape(-1, d, k), draw)
+    return weighted(errors, np.full(k, 1 / k)).reshape(leading)
+
+
+def weighted(errors: Floats, shares: Floats) -> Floats:
+    """The mean over classes, measured from the least so that equal errors stay exact."""
+    least = errors.min(axis=-1)
+    return np.asarray(least + (errors - least[..., None]) @ shares)
+
+
+def class_errors(
+    W: Floats, classes: Gaussians, bias: Floats | None = None, draw: int | None = None
+) -> Floats:
+    """(L, k): each class's error, for weights (L, d, k) and any bias (k)."""
+    centres = (classes.means @ W + (0 if bias is None else bias)) / classes.sigmas[:, None]
+    errors = np.empty(centres.shape[:2])
+    for group, root in enumerate([None] if classes.roots is None else classes.roots):
+        spread = W if root is None else root.T @ W
+        if bias is not None:  # equal columns tie only if their biases do
+            apart = np.broadcast_to(1e-9 * np.stack([bias, bias**2]), (len(W), 2, len(bias)))
+            spread = np.concatenate([spread, apart], axis=1)
+        size = np.abs(spread).max(axis=(1, 2), keepdims=True).clip(1e-150)
+        members = classes.groups == group
+        errors[:, members] = _missed(centres / size, spread / size, draw)[:, members]
+    return errors
+
+
+def _missed(centres: Floats, spread: Floats, draw: int | None) -> Floats:
+    """Each class's error, if its scores are its row of `centres` + z·`spread`, for normal z."""
+    from onebit.metrics import orthant
+
+    # Unlike WᵀW, the QR factor keeps close columns apart.
+    roots, k = np.linalg.qr(spread, mode="r"), spread.shape[-1]
+    beaten, tied = np.empty((2, len(roots), k))
     points = _lattice(k, draw) if k <= _MOST_CLASSES_TO_CONDITION else _normal_sample(k, draw)
-    for i, (centre, root) in enumerate(zip(centres.reshape(-1, k, k), roots, strict=True)):
+    for i, (centre, root) in enumerate(zip(centres, roots, strict=True)):
         distance, group = orthant.distances(np.ascontiguousarray(root.T))
         if k <= _MOST_CLASSES_TO_CONDITION:
-            beaten = orthant.beaten_by_conditioning(centre, distance, group, points)
+            beaten[i] = orthant.beaten_by_conditioning(centre, distance, group, points)
         else:
             noise = points[:, : len(root)] @ root
-            beaten = orthant.beaten_by_sampling(centre, distance, group, noise)
-        tied = np.bincount(group)[group]
-        # Counting whole groups first makes W = 0 exactly (k − 1)/k.
-        errors[i] = (k - np.count_nonzero(group == np.arange(k)) + np.sum(beaten / tied)) / k
-    return errors.reshape(leading)
+            beaten[i] = orthant.beaten_by_sampling(centre, distance, group, noise)
+        tied[i] = np.bincount(group)[group]
+    return (tied - 1 + beaten) / tied
 
 
 def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:

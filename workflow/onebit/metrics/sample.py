@@ -1,7 +1,7 @@
 """The error on a labelled sample."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from onebit.errors import InputError
 
@@ -13,14 +13,18 @@ def sample_error(scores: ArrayLike, labels: ArrayLike) -> float:
         raise InputError(
             f"scores must be (n, k) and labels (n,), n ≥ 1; got {scores.shape} and {labels.shape}"
         )
-    n, k = scores.shape
+    k = scores.shape[1]
     if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= k:
         raise InputError(f"labels must be integers from 0 to {k - 1}")
+    return float(np.mean(misses(scores, labels)))
+
+
+def misses(scores: NDArray, labels: NDArray) -> NDArray[np.float64]:
+    """Each row's share of the error."""
     # Reducing over the long axis is several times faster than over the few classes.
     by_class = np.ascontiguousarray(scores.T)
     best = by_class.max(axis=0)
     if np.isnan(best).any():
         raise InputError("scores contain NaN")
     winners = by_class == best
-    credit = winners[labels, np.arange(n)] / winners.sum(axis=0)
-    return float(np.mean(1 - credit))
+    return np.asarray(1 - winners[labels, np.arange(len(labels))] / winners.sum(axis=0))

@@ -7,6 +7,7 @@ from onebit.datasets.parameters import Mixture, Mnist
 Curve = tuple[str, str]  # (experiment, penalty)
 
 PLOTTED = ("gmm_750", "gmm_1200", "gmm_600")
+SPARSITY = dict(zip(PLOTTED, (15, 33, 16), strict=True))  # the factors that the paper claims
 # The figures use the independent draws of eq. 1. The theorems are judged on exact counts.
 BALANCED = "_balanced"
 PROOFS = f"gmm_750{BALANCED}"
@@ -36,7 +37,7 @@ FIGURES: dict[str, list[Curve]] = {
     "figure4": [("gmm_1200", "l2"), ("gmm_600", "l2")],
     "figure5": [("mnist", "linf"), ("mnist", "l2")],
     "figure6": [("gmm_1200", "l1"), ("gmm_600", "l1")],
-    "figure7": [("gmm_1200", "linf"), ("gmm_600", "linf"), ("gmm_1200_clean", "linf")],
+    "figure7": [("gmm_1200", "linf"), ("gmm_600", "linf")],
     "universality": [(e, p) for p in ("linf", "l2") for e in ("mnist", "mnist_gaussian")],
     "sampling": [("gmm_750", "l2"), (PROOFS, "l2"), ("gmm_750", "linf"), (PROOFS, "linf")],
 }

@@ -68,7 +68,8 @@ def _read(path: Path) -> tuple[str, str, set[Path]]:
     text = path.read_bytes()
     memo = user_cache_path("onebit") / "code" / _sha(bytes(path))
     meaning, *names = remembered(memo, _sha(_THIS_CODE + text), lambda: _meaning(text, path))
-    modules = {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
+    # A package's `__init__` only gathers names, so it counts only where one is taken from it.
+    modules = {name.rsplit(".", cut)[0] for name in names for cut in (0, 1)}
     return _sha(text), meaning, set(filter(None, map(_source, modules)))
 
 

@@ -24,10 +24,10 @@ def write_dataset(
     with storage.create(path, "dataset", parameters) as file:
         file.put(names)
         for number, trial in zip(block.trials, trials, strict=True):
-            arrays = dict(vars(trial))
+            arrays = {name: value for name, value in vars(trial).items() if value is not None}
             if isinstance(trial, SplitTrial):
                 arrays |= vars(arrays.pop("preprocessing"))
-                del arrays["raw"], arrays["encoding"]
+                del arrays["raw"]
                 arrays |= {"encoding": [trial.encoding.to_json()]} if trial.encoding else {}
                 file.put({} if "X" in file.names() else {"X": np.ascontiguousarray(trial.raw.X)})
             file.put({"trials": {str(number): arrays}})

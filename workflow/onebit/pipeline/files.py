@@ -25,6 +25,9 @@ class StudyFiles:
     def logs(self) -> list[str]:
         return [self.log(key) for key in with_sources(self.plan.targets["contents"]).values()]
 
+    def cached(self) -> list[str]:
+        return [path for path in self.behind(self.plan.targets["contents"]) if path.endswith(".h5")]
+
     def outputs(self, key: Key) -> list[str]:
         return [pattern.format_map(key.wildcards) for pattern in self.patterns[key.rule][1:]]
 

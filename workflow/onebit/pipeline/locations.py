@@ -9,13 +9,21 @@ ROOT = PACKAGE / "bundle" if INSTALLED else PACKAGE.parents[1]
 SNAKEFILE = ROOT / "Snakefile"
 PAPER_CONFIG = ROOT / "config" / "config.yaml"
 MNIST_SUBSET = ROOT / "data" / "mnist_subset.npz"
+MNIST_MOMENTS = ROOT / "data" / "mnist_moments.npz"
 PUBLISHED_POINTS = ROOT / "data" / "published.csv"
 ENVIRONMENT = ROOT / "envs" / "onebit.yaml"
 RULES = ROOT / "workflow" / "rules"
 SCRIPTS = ROOT / "workflow" / "scripts"
 TEMPLATES = [
     ROOT / "workflow" / "report" / name
-    for name in ("report.html", "claims.html", "verdicts.html", "captions.toml", "style.css")
+    for name in (
+        "report.html",
+        "claims.html",
+        "verdicts.html",
+        "models.html",
+        "captions.toml",
+        "style.css",
+    )
 ]
 
 # Relative to the folder that the workflow runs in.

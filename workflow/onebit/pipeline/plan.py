@@ -1,80 +1,21 @@
 """The keys that a study asks for. The rules say what the job behind each key reads and writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from onebit.common.sizes import EXPORTED
-from onebit.datasets.parameters import Mixture, Mnist, OwnData
+from onebit.datasets.parameters import Mixture
 from onebit.errors import OnebitError
 from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS, recognise
 from onebit.pipeline import locations
-from onebit.pipeline.config.experiments import Resolved, resolve
+from onebit.pipeline.config.experiments import resolve
 from onebit.pipeline.config.study import Study
+from onebit.pipeline.experiment_keys import ORIGINALS, ExperimentKeys, experiment_keys
 from onebit.pipeline.keys import Key, key, with_sources
-from onebit.pipeline.settings import Advise, Caption, Figure, Fit, Predict, Report, Solve, Table
-from onebit.solvers.penalties import PENALTIES
+from onebit.pipeline.settings import Caption, Figure, Report, Table
 
 Captioned = Sequence[tuple[Caption, Key]]
-ORIGINALS = key("download", "mnist")  # checksums fix the content, wherever it comes from
-
-
-class ExperimentKeys:
-    """The cached results of one experiment."""
-
-    def __init__(self, experiment: Resolved) -> None:
-        self.experiment, label, mixture = experiment, experiment.label, experiment.mixture
-        self.caption = Caption(experiment.name, experiment.about, experiment.trials)
-        rule = {Mixture: "mixture", Mnist: "mnist", OwnData: "own_data"}[type(experiment.data)]
-        reads = experiment.files
-        originals = [ORIGINALS] if rule == "mnist" and not reads else []
-        self.datasets = [
-            key(rule, f"{label}-t{block.trials[0]}", block, originals, reads=reads)
-            for block in experiment.blocks
-        ]
-        self.grids = {
-            penalty: [] if lambdas else [key("grid", penalty, penalty, inside=self.datasets[0])]
-            for penalty, lambdas in experiment.lambdas.items()
-        }
-        self.curves = [(replace(self.caption, penalty=p), self._curve(p)) for p in self.grids]
-        self.advice, self.maps, self.fit = list[Key](), list[Key](), list[Key]()
-        if mixture:
-            self.advice = [key("advise", label, Advise(mixture, experiment.target_error))]
-        if mixture and experiment.maps:
-            self.maps = [key("maps", label, Advise(replace(mixture, c=0), experiment.target_error))]
-        if rule == "own_data":
-            first = self.datasets[0]
-            fit = Fit(
-                first.settings, experiment.budget, experiment.class_weight, experiment.fit_seed
-            )
-            self.fit = [key("fit", "models", fit, inside=first)]
-
-    def _curve(self, penalty: str) -> Key:
-        """It gathers the evaluations of every block, then any cross-checks, and the predictions."""
-        evaluations, predictions = [], []
-        for solve in self.experiment.solves(penalty):
-            theory = list(self._predictions(solve))
-            # Sparsifying keeps the share of weights that the paper predicts.
-            sparsity = theory[:1] if penalty == "l1" else []
-            checks = [(self.datasets[0], check) for check in self.experiment.checks(solve)]
-            for dataset, each in [(dataset, solve) for dataset in self.datasets] + checks:
-                label = penalty + ("-check" if each.check else "")
-                weights = key(each.solver, label, each, self.grids[penalty], inside=dataset)
-                nested: dict[str, Any] = {"inside": weights, "wildcards": {"solver": each.solver}}
-                evaluations.append(key("evaluate", "scores", each, sparsity, **nested))
-            predictions += theory
-        checked = sum(bool(evaluation.settings.check) for evaluation in evaluations)
-        return key(
-            "curve", f"{self.experiment.label}-{penalty}", checked, evaluations + predictions
-        )
-
-    def _predictions(self, solve: Solve) -> Iterator[Key]:
-        mixture = self.experiment.mixture
-        if mixture and solve.lambdas and PENALTIES[solve.penalty].has_theory:
-            for theories in (("paper", "all_lambda"), ("finite_size",)):
-                label = f"{self.experiment.label}-{solve.penalty}-{theories[0]}"
-                yield key("theory", label, Predict(mixture, solve.penalty, solve.lambdas, theories))
 
 
 def _table(name: str, inputs: Captioned) -> list[Key]:
@@ -82,26 +23,18 @@ def _table(name: str, inputs: Captioned) -> list[Key]:
     return [key("table", name, table, [k for _, k in inputs], cached=False)] if inputs else []
 
 
-def _figure(
-    name: str, drawing: str, inputs: Captioned, *reads: Path, mixture: Mixture | None = None
-) -> list[Key]:
-    figure = Figure(name, drawing, tuple(caption for caption, _ in inputs), mixture)
-    gathers = [source for _, source in inputs]
-    return [key("figure", name, figure, gathers, reads=reads, cached=False)] if inputs else []
-
-
 class Plan:
     """`targets` holds the keys behind each named target, and `keys` all of them by wildcards."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.folder = study, locations.RESULTS / study.study
-        self.experiments = [ExperimentKeys(experiment) for experiment in resolve(study)]
+        self.experiments = experiment_keys(resolve(study))
         # The simulated curves that have the paper's parameters, under the paper's names.
         self._paper: dict[tuple[str, str], tuple[Caption, Key]] = {}
         for each in self.experiments:
             if each.datasets and (name := recognise(each.experiment.data)):
                 for caption, curve in each.curves:
-                    named = replace(caption, experiment=name), curve
+                    named = replace(caption, experiment=name, published=name), curve
                     self._paper.setdefault((name, caption.penalty), named)
 
         tables, figures, exports = self._tables(), self._figures(), self._exports()
@@ -118,7 +51,7 @@ class Plan:
             "contents": contents,
             "figures": figures,
             "tables": tables,
-            "models": exports + by_table.get("models", []) + by_table.get("notes", []),
+            "models": exports + by_table.get("models", []),
             "advice": by_table.get("advice", []) + [f for f in figures if f.settings.mixture],
             "mnist_subset": [key("subset", "mnist", None, [ORIGINALS])],
             **{name: [f for f in figures if f.settings.name == name] for name in FIGURES},
@@ -140,8 +73,9 @@ class Plan:
         tables = [*_table("curves", curves), key("table", "experiments", rows, cached=False)]
         tables += _table("certificates", [curve for curve in curves if curve[0].trials])
         tables += _table("advice", [(e.caption, k) for e in self.experiments for k in e.advice])
-        for name in ("models", "tradeoff", "confusion", "doubtful", "notes"):
+        for name in ("models", "tradeoff", "confusion", "doubtful"):
             tables += _table(name, fits)
+        tables += _table("class_errors", curves) + _table("notes", fits + curves)
         if self._paper:
             captions, gathers = zip(*self._paper.values(), strict=True)
             if any(caption.experiment == PROOFS for caption in captions):
@@ -150,27 +84,46 @@ class Plan:
             tables.append(key("claims", "claims", captions, gathers, reads=reads, cached=False))
         return tables
 
+    def _figure(
+        self, name: str, drawing: str, inputs: Captioned, mixture: Mixture | None = None
+    ) -> list[Key]:
+        style, reads = self.study.style, [locations.PUBLISHED_POINTS]
+        if style and style.endswith(".mplstyle"):
+            style, reads = Path(style).name, [*reads, Path(style)]
+        captions, gathers = tuple(c for c, _ in inputs), [source for _, source in inputs]
+        figure = Figure(name, drawing, captions, mixture, self.study.figure_width, style)
+        return [key("figure", name, figure, gathers, reads=reads, cached=False)] if inputs else []
+
     def _figures(self) -> list[Key]:
         paper, figures = self._paper, list[Key]()
         for name, curves in FIGURES.items():
             # A study with exact counts gets the paper's figures too.
             found = (paper.get((e, p)) or paper.get((e + BALANCED, p)) for e, p in curves)
-            if len(drawn := list(dict.fromkeys(filter(None, found)))) == len(curves):
-                figures += _figure(name, name, drawn, locations.PUBLISHED_POINTS)
-        figures += _figure(
-            "margins",
-            "margins",
-            [paper[c] for c in paper if c[0].removesuffix(BALANCED) in PLOTTED],
-        )
+            if len(
+                drawn := list({c[0].experiment + c[0].penalty: c for c in found if c}.values())
+            ) == len(curves):
+                figures += self._figure(name, name, drawn)
+        mixtures = [paper[c] for c in paper if c[0].removesuffix(BALANCED) in PLOTTED]
+        figures += self._figure("margins", "margins", mixtures)
         for name in (entry.name for entry in self.study.experiments if entry.sweep):
             swept = [c for e in self.experiments if e.experiment.entry == name for c in e.curves]
-            figures += _figure(f"sweep_{name}", "sweep", swept)
+            figures += self._figure(f"sweep_{name}", "sweep", swept)
         for each in self.experiments:
             name, maps = each.caption.experiment, [(each.caption, k) for k in each.maps]
-            figures += _figure(f"curves_{name}", "curves", each.curves)
-            figures += _figure(f"maps_{name}", "maps", maps, mixture=each.experiment.mixture)
-            figures += _figure(f"models_{name}", "models", [(each.caption, k) for k in each.fit])
+            figures += self._figure(f"maps_{name}", "maps", maps, each.experiment.mixture)
+            if not each.experiment.brief:
+                fits = [(each.caption, k) for k in each.fit]
+                figures += self._figure(f"models_{name}", "models", fits)
+                figures += self._figure(
+                    f"bits_{name}", "bits", each.curves * bool(each.experiment.bits)
+                )
+                figures += self._figure(f"curves_{name}", "curves", self._named(each))
         return figures
+
+    def _named(self, each: ExperimentKeys) -> Captioned:
+        """Its curves, under the paper's name for its data, by which published points are found."""
+        name = recognise(each.experiment.data) or ""
+        return [(replace(caption, published=name), curve) for caption, curve in each.curves]
 
     def _exports(self) -> list[Key]:
         return [

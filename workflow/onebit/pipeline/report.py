@@ -1,79 +1,101 @@
-"""HTML pages from the templates in workflow/report. Each is one file that works offline."""
+"""What report.html says: a study's tables, and how its results were made."""
 
-import base64
-import mimetypes
-import platform
-import tomllib
+import csv
+from collections import defaultdict
 from collections.abc import Sequence
-from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from jinja2 import DictLoader, Environment, StrictUndefined
-
-from onebit import __version__
-from onebit.common.atomic import atomic
+from onebit.common.spreadsheets import restored
+from onebit.pipeline import storage
 from onebit.pipeline.job import read_log
 from onebit.pipeline.settings import Report
 
-_LIBRARIES = ("snakemake", "numpy", "scipy", "numba", "cvxpy", "h5py", "pandas", "matplotlib")
-_MOST_ROWS = 60
-
-
-def write_page(page: str, template: str, templates: Sequence[Path], **values: Any) -> None:
-    """Values are escaped, so users' text stays text."""
-    sources = {path.name: path.read_text(encoding="utf-8") for path in templates}
-    environment = Environment(
-        loader=DictLoader(sources), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters["embedded"] = _embedded
-    values["captions"] = tomllib.loads(sources["captions.toml"])
-    with atomic(page) as scratch:
-        scratch.write_text(environment.get_template(template).render(values), encoding="utf-8")
+Rows = list[dict[str, str]]
+_SHOWN = ("claims", "certificates", "advice", "models", "confusion", "doubtful", "notes")
 
 
 def contents(
-    report: Report, tables: Sequence[Path], figures: Sequence[Path], logs: Sequence[str]
+    report: Report,
+    tables: Sequence[Path],
+    figures: Sequence[Path],
+    logs: Sequence[str],
+    cached: Sequence[str],
 ) -> dict[str, Any]:
-    """The values of report.html. `figures` are the PNG files, beside which the PDF files lie."""
-    read = {
-        path.stem: pd.read_csv(
-            path, keep_default_na=False, na_values=[""], dtype={"experiment": str}
-        )
-        for path in tables
+    """`figures` are the PNG files, and `cached` the HDF5 files behind the study."""
+    read: dict[str, Rows] = {name: [] for name in _SHOWN}
+    read |= {path.stem: _rows(path) for path in tables if path.stem in _SHOWN}
+    gaps = {
+        name: _worst(read["certificates"], name)
+        for name in ("worst_gap", "worst_cvxpy_gap", "worst_disagreement")
     }
-    times = _run_times(logs)
-    versions = {"onebit": __version__, "Python": platform.python_version()}
     return {
+        **read,
+        **_provenance(cached),
         "study": report.study,
-        "claims": read.get("claims", pd.DataFrame()).to_dict("records"),
         "figures": list(zip(report.figures, figures, strict=True)),
-        "tables": [(path, _html(read[path.stem]), len(read[path.stem])) for path in tables],
-        "most_rows": _MOST_ROWS,
-        "certificates": read.get("certificates"),
-        "times": _html(times),
-        "seconds": times["seconds"].sum(),
-        "versions": versions | {name: version(name) for name in _LIBRARIES},
+        "tables": tables,
+        "own": [
+            (name, list(rows)) for name, rows in groupby(read["models"], lambda r: r["experiment"])
+        ],
+        "confusions": _matrices(read["confusion"]),
+        "worst": gaps,
+        "times": _run_times(logs),
     }
 
 
-def _embedded(path: Path) -> str:
-    content = base64.b64encode(path.read_bytes()).decode()
-    return f"data:{mimetypes.guess_type(path)[0]};base64,{content}"
+def _rows(path: Path) -> Rows:
+    """As text, less the mark that keeps a spreadsheet from running it."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [
+            {name: restored(cell) for name, cell in row.items()} for row in csv.DictReader(file)
+        ]
 
 
-def _run_times(logs: Sequence[str]) -> pd.DataFrame:
-    """A result from the cache counts what it once took."""
-    rows = [(log.rule, *log.usage) for log in map(read_log, logs) if log and log.usage]
-    usage = pd.DataFrame(rows, columns=["rule", "seconds", "cpu_seconds", "peak_mb"])
-    by_rule = usage.groupby("rule", as_index=False).agg(
-        jobs=("seconds", "count"), seconds=("seconds", "sum"), peak_mb=("peak_mb", "max")
+def _worst(rows: Rows, column: str) -> dict[str, str] | None:
+    return max(
+        (row for row in rows if row[column]), key=lambda row: float(row[column]), default=None
     )
-    return by_rule.sort_values("seconds", ascending=False)
 
 
-def _html(table: pd.DataFrame) -> str:
-    return table.head(_MOST_ROWS).to_html(
-        index=False, na_rep="", float_format="{:.4g}".format, border=0, justify="left"
-    )
+def _matrices(rows: Rows) -> dict[str, tuple[list[str], dict[tuple[str, str], int]]]:
+    """For each experiment: its classes, and the rows of each class that got each answer."""
+    matrices = {}
+    for name, own in groupby(rows, lambda row: row["experiment"]):
+        counts = {(row["class"], row["predicted"]): int(row["rows"]) for row in own}
+        matrices[name] = (
+            list(dict.fromkeys(pair[side] for side in (0, 1) for pair in counts)),
+            counts,
+        )
+    return matrices
+
+
+def _provenance(cached: Sequence[str]) -> dict[str, Any]:
+    """The versions that computed the results, and the solutions, each counted once."""
+    versions: dict[str, set[str]] = defaultdict(set)
+    solutions: dict[tuple[Any, ...], int] = {}
+    for path in cached:
+        with storage.read(path) as file:
+            for name, number in file.versions.items():
+                versions[name].add(number)
+            if Path(path).stem == "weights":
+                trials, about = file.group("trials").names(), file.parameters
+                count = len(trials) * file[f"trials/{trials[0]}/gap"].shape[1]
+                problem = about["check"], about["dataset"], about["penalty"]
+                solutions |= {(*problem, lam): count for lam in file["lambdas"]}
+    checked = sum(count for (check, *_), count in solutions.items() if check)
+    return {"versions": versions, "solved": sum(solutions.values()) - checked, "checked": checked}
+
+
+def _run_times(logs: Sequence[str]) -> list[tuple[str, int, float, float]]:
+    """Each rule's jobs, seconds and peak megabytes. A cached result counts what it once took."""
+    usage = defaultdict(list)
+    for log in map(read_log, logs):
+        if log and log.usage:
+            usage[log.rule].append(log.usage)
+    rows = [
+        (rule, len(jobs), sum(j[0] for j in jobs), max(j[2] for j in jobs))
+        for rule, jobs in usage.items()
+    ]
+    return sorted(rows, key=lambda row: -row[2])

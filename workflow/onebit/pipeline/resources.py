@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from onebit.datasets.parameters import OwnData
+from onebit.datasets.parameters import Mixture, OwnData
 from onebit.errors import InputError
 from onebit.pipeline.keys import Key
 from onebit.pipeline.plan import Plan
@@ -35,9 +35,11 @@ def _own_shape(data: OwnData, files: tuple[Path, ...]) -> Shape:
 def cost(key: Key) -> Cost:
     """For the jobs that may run on a cluster: those of a dataset's folder, and the theory's."""
     lambdas = len(getattr(key.settings, "lambdas", None) or range(AUTO_POINTS))
-    if key.rule in ("theory", "advise", "maps"):
-        d, k = key.settings.mixture.d, key.settings.mixture.k
-        return _cost(25 * min(d * k, 1e7), 1e4 * min(d * k, 1e7) * k * lambdas)
+    if key.rule == "theory_batch":
+        costs = [_theory(p.mixture, len(p.lambdas)) for wanted in key.settings for p in wanted[-1:]]
+        return Cost(max([_START_MB, *(c.mem_mb for c in costs)]), sum(c.minutes for c in costs) / 4)
+    if key.rule in ("theory", "moment_theory", "advise", "maps"):
+        return _theory(key.settings.mixture, lambdas, key.rule == "moment_theory")
     dataset = key
     while dataset.inside:
         dataset = dataset.inside
@@ -46,6 +48,9 @@ def cost(key: Key) -> Cost:
     n, d, k = min(data.n or shape.n, shape.n), shape.d, shape.k
     rank, weights, floats = min(n, d), lambdas * d * k, (shape.n + 2 * n) * d
     stage, trials = key.rule, 1 if getattr(key.settings, "check", None) else trials
+    if stage == "data_theory":
+        moments = _moments(d, k, lambdas)
+        return moments._replace(mem_mb=moments.mem_mb + 8e-6 * 3 * shape.n * d)
     if stage == "fit":
         inputs = d + (key.settings.budget.hidden or 2048 * bool(key.settings.budget.max_bytes))
         flops = 5e3 * k * inputs * (n + 3e4) / _BLAS_SPEED + 20 * k * min(inputs, 2100) ** 3
@@ -60,6 +65,19 @@ def cost(key: Key) -> Cost:
         flops = 1e5 * k**2 * lambdas + shape.n * weights / _BLAS_SPEED
         return _cost(floats + 8 * weights, flops * trials)
     return _cost(floats + shape.n * d, 100 * shape.n * d + 20 * n * d * trials)
+
+
+def _theory(mixture: Mixture, lambdas: int, moments: bool = False) -> Cost:
+    d, k = mixture.d, mixture.k
+    if moments or not mixture.is_standard:
+        return _moments(d, k, lambdas)
+    return _cost(25 * min(d * k, 1e7), 1e4 * min(d * k, 1e7) * k * lambdas)
+
+
+def _moments(d: int, k: int, lambdas: int) -> Cost:
+    d, k = min(d, 2000), min(k, 100)
+    floats = min(6 * k * d * d, 3e8) + 25 * d * k * (k + lambdas) + 60 * k**3 + 2e7
+    return _cost(floats, lambdas * k * (3 * d**3 + 1000 * k * k * d + 1e8))
 
 
 def _cost(floats: float, flops: float, threads: int = 1) -> Cost:

@@ -116,14 +116,14 @@ class Run:
             if folder.record_success(plan.folder, files.rows(True), files.behind([listing])):
                 Path(files.log(listing)).unlink(missing_ok=True)
         hint = f"; start with {files.outputs(report)[0]}" if files.is_current(report) else ""
+        # The report has every note, but those on a user's data must not be missed.
         notes = (
-            files.outputs(k)[0]
-            for k in plan.targets["models"]
-            if k.wildcards == {"table": "notes"} and files.is_current(k)
+            terminal.notes(each.caption.experiment, files.outputs(key)[0])
+            for each in plan.experiments
+            for key in each.fit + [curve for _, curve in each.curves if each.fit]
+            if files.is_current(key)
         )
-        terminal.say_last(
-            "".join(map(terminal.notes, notes)) + f"Results are in {plan.folder.absolute()}{hint}"
-        )
+        terminal.say_last(f"{''.join(notes)}Results are in {plan.folder.absolute()}{hint}")
 
     def on_error(self) -> None:
         logs = map(self.files.log, self.plan.keys.values())

@@ -9,6 +9,7 @@ from onebit.datasets.parameters import Mixture, Mnist, OwnData
 Data = TypeVar("Data", Mixture, Mnist, OwnData)
 # None stands for the `auto` grid of real data, which the rule `grid` works out.
 Lambdas = tuple[float, ...] | None
+Bits = tuple[int | str, ...]
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,30 @@ class Solve:
 
 
 @dataclass(frozen=True)
+class Score(Solve):
+    """Score the weights of a solve, and also when rounded to each of `bits`."""
+
+    bits: Bits = ()
+
+
+@dataclass(frozen=True)
 class Predict:
     mixture: Mixture
     penalty: str
     lambdas: tuple[float, ...]
     theories: tuple[str, ...]
+    bits: Bits = ()
+    most_draws: int = 128
+
+
+@dataclass(frozen=True)
+class PredictData:
+    """The curve of training sets that are like the first trial of a block."""
+
+    block: Block[Any]
+    penalty: str
+    lambdas: Lambdas
+    bits: Bits
 
 
 @dataclass(frozen=True)
@@ -60,12 +80,19 @@ class Fit:
 
 @dataclass(frozen=True)
 class Caption:
-    """Says whose results one input file holds. `about` is its data in a few words."""
+    """Says whose results one input file holds. `about` is its data in a few words.
+
+    `swept` has its values of a sweep's keys, and `part` its group in a file of several curves.
+    `published` is the paper's name for its data, if it has one.
+    """
 
     experiment: str
     about: str
     trials: int
     penalty: str = ""
+    swept: tuple[tuple[str, Any], ...] = ()
+    part: str = ""
+    published: str = ""
 
 
 @dataclass(frozen=True)
@@ -79,12 +106,17 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """`drawing` is the kind of figure, and there is a caption for each input file."""
+    """`drawing` is the kind of figure, and there is a caption for each input file.
+
+    `style` is the name of a Matplotlib style, or of the file that holds one.
+    """
 
     name: str
     drawing: str
     captions: tuple[Caption, ...]
     mixture: Mixture | None = None
+    width: float = 3.4
+    style: str | None = None
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from onebit.common.atomic import atomic
 from onebit.errors import OnebitError
 
 FORMAT_VERSION = 1
-_LIBRARIES = ("onebit", "numpy", "scipy", "numba", "cvxpy", "h5py")
+_LIBRARIES = ("onebit", "numpy", "scipy", "numba", "cvxpy", "h5py", "sklearn", "pyarrow")
 
 
 @contextmanager
@@ -43,6 +43,11 @@ class Store:
     def parameters(self) -> dict[str, Any]:
         with _naming_damage(self._path):
             return json.loads(self._group.file.attrs["parameters"])
+
+    @property
+    def versions(self) -> dict[str, str]:
+        with _naming_damage(self._path):
+            return json.loads(self._group.file.attrs["versions"])
 
     def __getitem__(self, name: str) -> NDArray:
         with _naming_damage(self._path):

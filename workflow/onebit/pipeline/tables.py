@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from onebit.common.atomic import atomic
 from onebit.common.spreadsheets import inert
+from onebit.metrics.curves import CLASS_ERROR
 from onebit.pipeline import storage
 from onebit.pipeline.settings import Caption, Table
+
+_GROUPS = dict.fromkeys(["curves", "class_errors", "advice", "models"], "table")
+_GROUPS |= {"certificates": "certificate"}
 
 
 def read_frame(path: str, group: str = "table") -> pd.DataFrame:
@@ -16,15 +21,19 @@ def read_frame(path: str, group: str = "table") -> pd.DataFrame:
         return pd.DataFrame(file.group(group).arrays())
 
 
+def read_frames(
+    captions: Sequence[Caption], paths: Sequence[str], group: str
+) -> list[pd.DataFrame]:
+    return [read_frame(path, f"{c.part}/{group}") for c, path in zip(captions, paths, strict=True)]
+
+
 def stack(captions: Sequence[Caption], paths: Sequence[str], group: str = "table") -> pd.DataFrame:
     """One frame of a group of many files, led by the experiment and any penalty of each."""
-    frames = []
-    for caption, path in zip(captions, paths, strict=True):
-        frame = read_frame(path, group)
-        labels = {"experiment": caption.experiment}
-        labels |= {"penalty": caption.penalty} if caption.penalty else {}
-        frames.append(frame.assign(**labels)[[*labels, *frame]])
-    return pd.concat(frames, ignore_index=True)
+    frames = read_frames(captions, paths, group)
+    frame, sizes = pd.concat(frames, ignore_index=True), list(map(len, frames))
+    for column in ("penalty", "experiment")[not all(c.penalty for c in captions) :]:
+        frame.insert(0, column, np.repeat([getattr(c, column) for c in captions], sizes))
+    return frame
 
 
 def build(table: Table, paths: Sequence[str]) -> pd.DataFrame:
@@ -33,16 +42,31 @@ def build(table: Table, paths: Sequence[str]) -> pd.DataFrame:
         # As objects, whole numbers stay whole beside the empty cells of other kinds of data.
         rows = [{name: _flat(value) for name, value in row.items()} for row in table.rows]
         return pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all")
-    group = "table" if table.name in ("curves", "advice", "models") else table.name
-    group = "certificate" if group == "certificates" else group
-    frame = stack(table.captions, paths, group)
+    frame = stack(table.captions, paths, _GROUPS.get(table.name, table.name))
+    if table.name == "notes":
+        return frame[["experiment", "note"]].drop_duplicates()
+    if table.name not in ("curves", "class_errors"):
+        return frame
+    frame["trials"] = frame["trials"].astype("Int64").mask(frame["trials"] == 0)
+    by_class = frame["quantity"].astype(str).str.startswith(CLASS_ERROR)
     if table.name == "curves":
-        frame["trials"] = frame["trials"].astype("Int64").mask(frame["trials"] == 0)
-    return frame
+        return frame[~by_class]
+    names = {
+        (caption.experiment, f"{CLASS_ERROR}{position}"): name
+        for caption, path in zip(table.captions, paths, strict=True)
+        for position, name in enumerate(
+            storage.read_array(path, "classes") if caption.trials else []
+        )
+    }
+    pairs = frame.loc[by_class, ["experiment", "quantity"]].to_numpy()
+    classes = [
+        names.get((name, quantity), quantity[len(CLASS_ERROR) :]) for name, quantity in pairs
+    ]
+    return frame[by_class].assign(quantity=classes).rename(columns={"quantity": "class"})
 
 
 def _flat(value: Any) -> Any:
-    return " ".join(map(str, value)) if isinstance(value, list) else value
+    return " ".join(str(_flat(each)) for each in value) if isinstance(value, list) else value
 
 
 def write_csv(table: pd.DataFrame, path: str) -> None:

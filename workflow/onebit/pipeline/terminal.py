@@ -1,11 +1,9 @@
 """What a run prints: its progress, every failure in full, and at the end where to look."""
 
 import atexit
-import csv
 import logging
 import sys
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 
 from onebit.pipeline.job import FAILURE
@@ -36,12 +34,11 @@ def say_last(message: str) -> None:
         atexit.register(print, message, file=sys.stderr)
 
 
-def notes(table: str) -> str:
-    """What was left out or changed in users' data, from notes.csv."""
-    with Path(table).open(encoding="utf-8", newline="") as file:
-        return "".join(
-            f"{row['experiment']}: {row['note']}\n" for row in islice(csv.DictReader(file), 50)
-        )
+def notes(experiment: str, path: str) -> str:
+    """What was left out or changed in a user's data, from a file of models or curves."""
+    from onebit.pipeline.storage import read_array
+
+    return "".join(f"{experiment}: {note}\n" for note in read_array(path, "notes/note")[:50])
 
 
 def failures(logs: Iterable[str], since: float) -> str:

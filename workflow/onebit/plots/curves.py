@@ -1,144 +1,110 @@
-"""Figures of curves against λ: the paper's, each experiment's, and comparisons."""
+"""One experiment's figures: all its curves against λ, and its best error against bits."""
 
-from collections.abc import Callable
-from math import ceil
+from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+import pandas as pd
+from matplotlib.axes import Axes
 
-from onebit.plots import panels
-from onebit.plots.panels import Curve
-from onebit.plots.style import BLUE, VERMILION, canvas, finish, penalty_label
+from onebit.plots.chart import (
+    SHARES,
+    Chart,
+    Curve,
+    error_axis,
+    lambda_axis,
+    least,
+    log_axis,
+    percent_axis,
+    title,
+)
+from onebit.plots.style import THEORIES, look_of
 
-_MOST_LEGEND_ENTRIES = 24
-_BEST_SOURCES = ("simulation", "finite_size_theory", "all_lambda_theory")
-_DASHES = ["-", (0, (6, 1)), (0, (3, 1, 1, 1))]
-
-
-def _credited(figure: Figure, curves: list[Curve]) -> Figure:
-    finish(figure)
-    if any(len(curve.published) for curve in curves):
-        note = "* read by a model off the plots of arXiv 2402.10474v2, to about one point"
-        figure.legends[0].set_title(note, prop=FontProperties(size=6.5))
-    return figure
-
-
-def errors_only(curves: list[Curve]) -> Figure:
-    """Figures 1, 4 and 5."""
-    figure, axes = canvas(1, len(curves), height=2.8)
-    for each, curve in zip(axes.flat, curves, strict=True):
-        panels.error_panel(each, curve)
-    return _credited(figure, curves)
+_BITS = {"1": 1, "ternary": 1.6, "2": 2, "4": 4, "8": 8}
+_SPARSE_BITS = 48  # a 32-bit value and a 16-bit index
 
 
-def standard(curves: list[Curve]) -> Figure:
-    """A row for each curve: its errors, beside its share of weights or else its margin."""
-    figure, axes = canvas(len(curves), 2, height=2.8 if len(curves) == 1 else 2.3)
-    for (left, right), curve in zip(axes, curves, strict=True):
-        panels.error_panel(left, curve)
-        if curve.share:
-            panels.share_panel(right, curve)
-        elif (curve.rows["quantity"] == "margin").any():
-            panels.margin_panel(right, curve)
-        else:
-            right.remove()
-    return _credited(figure, curves)
+def everything(curves: list[Curve]) -> Chart:
+    """A row for each penalty: its errors, and its share or margin, from every source."""
+    beside = [curve.share or "margin" * curve.has("margin") for curve in curves]
+    layout = [[f"error {row}", f"{name or 'error'} {row}"] for row, name in enumerate(beside)]
+    chart = Chart(layout, 0.9 + 1.35 * len(curves))
+    for row, (curve, name) in enumerate(zip(curves, beside, strict=True)):
+        for quantity in [*curve.errors, *filter(None, [name])]:
+            axes = chart.panels[f"{quantity if quantity == name else 'error'} {row}"]
+            chart.draw(axes, curve, quantity, "simulation", markersize=1.8)
+            chart.draw(axes, curve, quantity, *THEORIES)
+            _checks(chart, axes, curve, quantity)
+        axes, label = chart.panels[f"error {row}"], look_of(curve.penalty).label
+        title(axes, f"{label}: error")
+        if (curve.series(curve.source())["value"] < 0.005).any():
+            # Linear below 1%, where published points were read as zero.
+            axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
+            axes.set_ylim(-0.001, 1.1)
+        percent_axis(axes, "")
+        if name:
+            title(axes := chart.panels[f"{name} {row}"], SHARES.get(name, name))
+        if name in SHARES:
+            percent_axis(axes, "")
+    for axes in chart.panels.values():
+        lambda_axis(axes)
+    return chart.finish()
 
 
-def margins(curves: list[Curve]) -> Figure:
-    figure, axes = canvas(ceil(len(curves) / 2), 4 if len(curves) > 1 else 2, height=2.1)
-    pairs = axes.reshape(-1, 2)
-    for (left, right), curve in zip(pairs, curves, strict=False):
-        panels.log_error_panel(left, curve)
-        panels.margin_panel(right, curve)
-    for unused in pairs[len(curves) :].flat:
-        unused.remove()
-    return finish(figure, legend_columns=5)
+def _checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
+    published = curve.published[curve.published["quantity"] == quantity]
+    for label, marker, source, rows in [
+        ("CVXPY, one trial", "+", "cvxpy_check", curve.series("cvxpy_check", quantity)),
+        ("published", "x", "published", published[published["source"] == "simulation"]),
+        (
+            "published prediction",
+            "1",
+            "published_theory",
+            published[published["source"] != "simulation"],
+        ),
+    ]:
+        if len(rows):
+            style: dict[str, Any] = {
+                "marker": marker,
+                "markersize": 4.5,
+                "linestyle": "none",
+                "color": "black",
+            }
+            axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
+            chart.key(label, 2, **style)
+            rows = rows[["lambda", "source", "quantity", "value"]].assign(source=source)
+            chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
 
 
-def universality(curves: list[Curve]) -> Figure:
-    """The curves come in pairs: MNIST, then its Gaussian twin."""
-    figure, axes = canvas(1, 2, height=2.8)
-    for each, real, twin in zip(axes.flat, curves[::2], curves[1::2], strict=True):
-        for curve, name, dashes in [(real, "MNIST", "-"), (twin, "Gaussians", "--")]:
-            for quantity in filter(None, ["error", curve.compressed]):
-                whole = quantity == "error"
-                panels.line_with_band(
-                    each,
-                    curve.series("simulation", quantity),
-                    name if whole else f"{name}, {panels.compressed_label(quantity)}",
-                    color=BLUE if whole else VERMILION,
-                    linewidth=1.8 if whole else 1.0,
-                    linestyle=dashes,
-                )
-        panels.lambda_axes(each, real.title, "error")
-    return finish(figure, legend_columns=4)
-
-
-def sampling(curves: list[Curve]) -> Figure:
-    """The curves come in pairs: independent draws, then exact counts."""
-    figure, axes = canvas(1, 2, height=2.6)
-    for each, iid, balanced in zip(axes.flat, curves[::2], curves[1::2], strict=True):
-        for curve, name, colour in [(iid, "eq. 1", VERMILION), (balanced, "exact counts", BLUE)]:
-            theory, simulated = (
-                curve.series(s, "error") for s in ("finite_size_theory", "simulation")
+def bits(curves: list[Curve]) -> Chart:
+    """Each penalty's least error over λ at each precision, and that of sparse 32-bit weights."""
+    chart, errors = Chart([["all"]], 2.9), []
+    axes, sizes = chart.panels["all"], {f"error_bits_{name}": size for name, size in _BITS.items()}
+    for curve in curves:
+        for source in filter(None, ["simulation", curve.theory("error_bits_1") or curve.theory()]):
+            best = (
+                least(curve.series(source, q)).assign(bits=s)
+                for q, s in (sizes | {"error": 32}).items()
             )
-            panels.line_with_band(each, theory, f"{name}: finite-size theory", color=colour)
-            each.errorbar(
-                simulated["lambda"],
-                simulated["value"],
-                2 * simulated["stderr"],
-                fmt="none",
-                color=colour,
-                linewidth=0.6,
-            )
-            panels.line(
-                each,
-                simulated,
-                f"{name}: simulation",
-                color=colour,
-                marker="o",
-                markersize=2.5,
-                linestyle="none",
-            )
-        panels.lambda_axes(each, iid.title, "error")
-    return finish(figure, legend_columns=2)
+            drawn = [("error", pd.concat(best)), ("error_sparsified", _sparse(curve, source))]
+            for quantity, rows in drawn:
+                if len(rows):
+                    look = look_of(curve.penalty, quantity)
+                    chart.record(rows, penalty=curve.penalty)
+                    errors += [rows["value"]]
+                    if source == "simulation":
+                        chart.points(axes, rows["bits"], rows, look, markersize=4)
+                    else:
+                        chart.line(axes, rows["bits"], rows, look, source)
+    axes.set(xscale="log", xlabel="bits a weight")
+    log_axis(axes.xaxis, 6)
+    axes.set_xticks([0.5, 1, 1.6, 2, 4, 8, 16, 32], ["0.5", "1", "1.6", "2", "4", "8", "16", "32"])
+    error_axis(axes, np.concatenate(errors or [[]]), "error at the best λ")
+    return chart.finish()
 
 
-def sweep(curves: list[Curve]) -> Figure:
-    """A panel for each penalty's error and each compressed error, with a line an experiment."""
-    names = list(dict.fromkeys(curve.experiment for curve in curves))
-    shown = list(
-        dict.fromkeys((c.penalty, q) for c in curves for q in filter(None, ["error", c.compressed]))
-    )
-    columns = 1 if len(shown) == 1 else 2
-    figure, axes = canvas(ceil(len(shown) / columns), columns)
-    # With an odd count the first panel stands alone, so that each pair shares a row.
-    slots = list(axes.flat)
-    if len(slots) > len(shown):
-        slots.pop(1).remove()
-    colours = colormaps["viridis"](np.linspace(0, 0.9, len(names)))
-    every = ceil(len(names) / _MOST_LEGEND_ENTRIES)
-    for each, (penalty, quantity) in zip(slots, shown, strict=True):
-        for index, curve in enumerate(c for c in curves if c.penalty == penalty):
-            available = (curve.series(source, quantity) for source in _BEST_SOURCES)
-            series = next((s for s in available if len(s)), curve.rows[:0])
-            # The space keeps a name that starts with an underscore in the legend.
-            label = f" {curve.experiment}" if index % every == 0 else "_"
-            style = {"color": colours[index], "linestyle": _DASHES[index % len(_DASHES)]}
-            panels.line_with_band(each, series, label, **style)
-        form = "" if quantity == "error" else f", {panels.compressed_label(quantity)}"
-        panels.lambda_axes(each, f"{penalty_label(penalty)}{form}", "error")
-    return finish(figure, legend_columns=4)
-
-
-DRAWINGS: dict[str, Callable[[list[Curve]], Figure]] = {
-    **dict.fromkeys(["figure1", "figure4", "figure5"], errors_only),
-    **dict.fromkeys(["figure2", "figure3", "figure6", "figure7", "curves"], standard),
-    "margins": margins,
-    "universality": universality,
-    "sampling": sampling,
-    "sweep": sweep,
-}
+def _sparse(curve: Curve, source: str) -> pd.DataFrame:
+    """The λ at which no sparser solution errs less."""
+    shares = curve.series(source, "nonzero_share").set_index("lambda")["value"]
+    rows = curve.series(source, "error").iloc[: None if len(shares) else 0]
+    rows = rows.assign(bits=_SPARSE_BITS * rows["lambda"].map(shares)).sort_values("bits")
+    return rows[(rows["value"] <= rows["value"].cummin()) & (rows["bits"] >= 0.45)]

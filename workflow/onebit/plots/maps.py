@@ -1,49 +1,51 @@
 """What compression costs, over corruption and d/n."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter
 from numpy.typing import NDArray
 
 from onebit.datasets.parameters import Mixture
-from onebit.plots.style import canvas, finish, set_title
+from onebit.plots.chart import Chart, log_axis, title
+from onebit.plots.style import MAP, REVERSED_MAP, percent
 
 
-def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Figure:
-    """A star marks the experiment's own mixture."""
-    figure, axes = canvas(1, 3, height=2.5)
+def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Chart:
+    """A star marks the experiment's own mixture. A map with no value in reach is left out."""
+    x, y, target = arrays["d_over_n"], arrays["c"], percent(float(arrays["target_error"]))
     extra = 100 * (arrays["one_bit_error"] - arrays["ridge_error"])
-    target = f"{100 * float(arrays['target_error']):g}%"
     panels = [
-        ("Cost of one bit, in error", "points above ridge's error", extra, False),
-        (
-            "Cost of one bit, in margin",
-            "share of ridge's margin kept",
-            arrays["margin_ratio"],
-            False,
-        ),
-        (f"Sparsity at {target} error", "d over non-zero weights", arrays["sparsification"], True),
+        ("Error that one bit adds to ridge's", "points", extra, REVERSED_MAP),
+        ("Margin that one bit keeps", "share of ridge's", arrays["margin_ratio"], MAP),
+        (f"Sparsity at {target} error", "times fewer weights", arrays["sparsification"], MAP),
     ]
-    for each, (title, unit, values, log) in zip(axes.flat, panels, strict=True):
-        each.set(xscale="log", xlabel="d / n", ylabel="corruption c", facecolor="0.85")
-        each.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        each.grid(False)
-        set_title(each, title)
-        if np.isfinite(values).any():
-            mesh = each.pcolormesh(
-                arrays["d_over_n"],
-                arrays["c"],
-                values,
-                norm=LogNorm() if log else None,
-                cmap="cividis",
-                rasterized=True,
-            )
-            figure.colorbar(mesh, label=unit)
-        star = {"marker": "*", "markersize": 9, "color": "white", "markeredgecolor": "black"}
-        label = "this experiment (grey: out of reach)"
-        each.plot(mixture.d / mixture.n, mixture.c, linestyle="none", label=label, **star)
-        each.set(xlim=arrays["d_over_n"][[0, -1]], ylim=arrays["c"][[0, -1]])
-    return finish(figure)
+    panels = [panel for panel in panels if np.isfinite(panel[2]).any()] or panels[:1]
+    chart = Chart.grid(len(panels), 1, 0.6 + 1.3 * len(panels), sharex=True)
+    star: dict[str, Any] = {
+        "marker": "*",
+        "markersize": 8,
+        "color": "white",
+        "markeredgecolor": "black",
+    }
+    for axes, (name, unit, values, colours) in zip(chart.panels.values(), panels, strict=True):
+        log = values is arrays["sparsification"]
+        axes.set(xscale="log", ylabel="wrong labels, c")
+        axes.grid(False)
+        title(axes, name)
+        mesh = axes.pcolormesh(
+            x, y, values, norm=LogNorm() if log else None, cmap=colours, rasterized=True
+        )
+        bar = chart.figure.colorbar(mesh, label=unit, aspect=12)
+        if log:
+            log_axis(bar.ax.yaxis, 5)
+        axes.plot(mixture.d / mixture.n, mixture.c, clip_on=False, **star)
+        axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
+    axes.set_xlabel("features over training rows, d/n")
+    log_axis(axes.xaxis, 6)
+    chart.key("this experiment", 0, linestyle="none", **star)
+    cells = {name: values.ravel() for name, values in arrays.items() if values.ndim == 2}
+    chart.record(pd.DataFrame({"c": np.repeat(y, len(x)), "d_over_n": np.tile(x, len(y))} | cells))
+    return chart.finish()

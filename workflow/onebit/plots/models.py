@@ -1,39 +1,33 @@
 """Test error against size, for the exported models and for compressed ridge."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from onebit.plots.style import BLUE, GREEN, VERMILION, canvas, finish, in_percent, set_title
+from onebit.plots.chart import Chart, log_axis, percent_axis
+from onebit.plots.style import Look
 
+# Colours and markers are those of the paper's classifier of the same kind.
 _LOOKS = {
-    "dense": ("dense", BLUE, "s"),
-    "sparse": ("sparse, by budget", GREEN, "o"),
-    "one_bit": ("one bit", VERMILION, "^"),
-    "compact": ("compact", "black", "D"),
-    "ridge_pruned": ("ridge pruned by magnitude", "0.4", "o"),
-    "ridge_signs": ("signs of ridge", "0.4", "^"),
+    "compact": Look("compact", "black", "*"),
+    "dense": Look("dense", "#0072B2", "o"),
+    "sparse": Look("sparse", "#E69F00", "D"),
+    "one_bit": Look("one bit", "#D55E00", "v"),
+    "ridge_pruned": Look("ridge, pruned", "0.6", "D"),
+    "ridge_signs": Look("ridge's signs", "0.6", "v"),
 }
 
 
-def models(tradeoff: pd.DataFrame, exported: pd.DataFrame, title: str) -> Figure:
-    figure, ((axes,),) = canvas(1, 1, height=3.2)
-    for name, rows in tradeoff.groupby("model", sort=False):
-        label, colour, marker = _LOOKS[str(name)]
-        rival = str(name).startswith("ridge")
-        rows = rows.sort_values("bytes")
-        axes.plot(
-            rows["bytes"],
-            rows["error"],
-            label=label,
-            color=colour,
-            marker=marker,
-            markersize=5,
-            markerfacecolor="white" if rival else colour,
-            linestyle="none" if len(rows) == 1 else "--" if rival else "-",
-        )
-    ring = {"marker": "o", "markersize": 12, "markerfacecolor": "none", "color": "black"}
-    axes.plot(exported["bytes"], exported["error"], label="exported", linestyle="none", **ring)
-    axes.set(xscale="log", xlabel="bytes that inference needs", ylabel="test error")
-    in_percent(axes)
-    set_title(axes, title)
-    return finish(figure)
+def models(tradeoff: pd.DataFrame) -> Chart:
+    chart = Chart([["all"]], 2.7)
+    axes = chart.panels["all"]
+    for name, look in _LOOKS.items():
+        rows = tradeoff[tradeoff["model"] == name].sort_values("bytes")
+        if len(rows):
+            size = 8 if name == "compact" else 4
+            chart.points(
+                axes, rows["bytes"], rows.assign(value=rows["error"]), look, markersize=size
+            )
+    chart.record(tradeoff)
+    axes.set(xscale="log", xlabel="bytes that inference needs")
+    log_axis(axes.xaxis, 6, "{:,.0f}".format)
+    percent_axis(axes, "test error")
+    return chart.finish(3)

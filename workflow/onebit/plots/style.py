@@ -1,68 +1,76 @@
-"""One look for every figure. Curves differ in line or marker as well as in colour."""
+"""One look for every figure.
 
-from string import ascii_lowercase
-from typing import Any
+A colour and a marker name a classifier. Points are simulations, and lines are theories, which
+differ in their dashes. On a map, darker is worse.
+"""
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from numpy.typing import NDArray
-
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, SKY, VERMILION, ORANGE, GREEN = "#0072B2", "#56B4E9", "#D55E00", "#E69F00", "#009E73"
+from typing import Any, NamedTuple
 
 RC: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 7.5,
+    "font.size": 7,
+    "axes.titlesize": "medium",
     "axes.titlelocation": "left",
+    "axes.titlepad": 3,
+    "axes.labelpad": 2,
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "grid.color": "0.92",
+    "grid.color": "0.93",
+    "grid.linewidth": 0.5,
     "legend.frameon": False,
-    "legend.fontsize": 7.5,
-    "legend.handlelength": 2.6,
-    "lines.linewidth": 1.1,
-    "lines.markersize": 4,
-    "lines.markeredgewidth": 0.8,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.3,
+    "legend.handletextpad": 0.5,
+    "lines.linewidth": 0.9,
+    "lines.markersize": 2.8,
+    "lines.markeredgewidth": 0.6,
     "pdf.fonttype": 42,
-    "savefig.dpi": 200,
+    "savefig.dpi": 400,
+    **{
+        f"{axis}tick.major.{name}": value
+        for axis in "xy"
+        for name, value in [("size", 2), ("pad", 1.5), ("width", 0.6)]
+    },
+}
+MAP, REVERSED_MAP = "cividis", "cividis_r"
+
+
+class Look(NamedTuple):
+    label: str
+    colour: Any
+    marker: str
+
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+_LOOKS = {
+    ("l2", "error"): Look("ridge", "#0072B2", "o"),
+    ("l1", "error"): Look("ℓ₁", "#009E73", "s"),
+    ("l1", "error_sparsified"): Look("ℓ₁, sparsified", "#E69F00", "D"),
+    ("linf", "error"): Look("ℓ∞", "#CC79A7", "^"),
+    ("linf", "error_one_bit"): Look("ℓ∞, one bit", "#D55E00", "v"),
+}
+THEORIES: dict[str, tuple[str, Any]] = {
+    "finite_size_theory": ("finite-size theory", "-"),
+    "moment_theory": ("moment theory", (0, (7, 1))),
+    "paper_theory": ("paper's prediction", (0, (3, 2))),
+    "all_lambda_theory": ("all-λ theory", ":"),
 }
 
-_PENALTIES = {"l2": "ℓ₂", "l1": "ℓ₁", "linf": "ℓ∞"}
+
+def look_of(penalty: str, quantity: str = "error") -> Look:
+    """A share or a margin looks like the error of the weights that it describes."""
+    own = _LOOKS.get((penalty, "error"), Look(penalty, "#56B4E9", "p"))
+    if quantity in ("error_sparsified", "error_one_bit"):
+        return _LOOKS.get((penalty, quantity), Look(f"{own.label}, compressed", "#999933", "h"))
+    return own
 
 
-def penalty_label(penalty: str) -> str:
-    return _PENALTIES.get(penalty, penalty)
-
-
-def in_percent(axes: Axes) -> None:
-    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
-
-
-def canvas(rows: int, columns: int, height: float = 2.4) -> tuple[Figure, NDArray]:
-    """A journal's full width for up to two columns, with room below for the legend."""
-    figure = Figure(figsize=(max(7.0, 3.1 * columns), height * rows + 0.9), layout="constrained")
-    return figure, np.asarray(figure.subplots(rows, columns, squeeze=False))
-
-
-def set_title(axes: Axes, text: str) -> None:
-    # A file's name may hold dollar signs, which are not mathematics.
-    axes.set_title(text, parse_math=False)
-
-
-def finish(figure: Figure, legend_columns: int = 3) -> Figure:
-    """Letter the panels, and give them one legend."""
-    panels = [axes for axes in figure.axes if axes.get_title("left")]
-    for letter, axes in zip(ascii_lowercase, panels if len(panels) > 1 else [], strict=False):
-        set_title(axes, f"({letter}) {axes.get_title('left')}")
-    entries = {
-        str(line.get_label()): line
-        for axes in figure.axes
-        for line in axes.lines
-        if not str(line.get_label()).startswith("_")
-    }
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=legend_columns)
-    return figure
+def percent(share: float) -> str:
+    """As a percentage, or as a power of ten where that would be all zeros."""
+    if share == 0 or abs(share) >= 0.9e-4:
+        return f"{float(f'{100 * share:.3g}'):g}%"
+    digit, power = f"{share:.0e}".split("e")
+    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{f'{digit}×' * (digit != '1')}10{raised}"

@@ -33,10 +33,16 @@ def auto_grid(penalty: Penalty, XtY: Floats, trace: float, rank: int) -> list[fl
 def mixture_grid(penalty: Penalty, mixture: Mixture) -> list[float]:
     """`auto_grid` of a typical draw: the entries of XᵀY_ℓ are normal, so take their quantiles."""
     d, n, k, m = mixture.d, mixture.n, mixture.k, mixture.m
-    r, c, sigma = mixture.r, mixture.c, mixture.sigma
+    r, c, sigma = mixture.r, mixture.c, float(np.sqrt(np.mean(np.square(mixture.sigma))))
+    purity = (1 - c) ** 2 + c**2 / (k - 1)
+    if mixture.priors or mixture.transition:
+        flips = mixture.transition or np.where(np.eye(k), 1 - c, c / (k - 1))
+        rows = n * np.array(mixture.priors or [1 / k])[:, None] * flips
+        commonest = rows[:, rows.sum(axis=0).argmax()]
+        m, purity = commonest.sum(), commonest @ commonest / commonest.sum() ** 2
     if mixture.sampling == "iid":
         m += 2 * np.sqrt(m)  # the commonest label sets λ_max
-    overlap = r + (1 - r) * ((1 - c) ** 2 + c**2 / (k - 1))
+    overlap = r + (1 - r) * purity
     normal = NormalDist(sigma=np.sqrt(m**2 * overlap + m * sigma**2))
     XtY = np.array([[normal.inv_cdf((i + 0.75) / (d + 1))] for i in range(d)])
     return auto_grid(penalty, XtY, trace=n * d * (1 + sigma**2), rank=min(n, d))

@@ -80,6 +80,17 @@ class Homotopy(ABC):
         _share_out(run, k, threads)
         return W.transpose(1, 2, 0)
 
+    def resume(self, G: Floats, b: Floats, mu: float, start: Floats) -> Floats:
+        """The minimiser at μ, reached from any `start`."""
+        d, (W, C) = len(b), np.zeros((2, 1, len(b)))
+        if mu < (mu_max := float(self._mu_max(b))):
+            size = float(np.linalg.norm(b) / np.sqrt(G.diagonal().mean()))
+            now, mus = mu if start.any() else mu_max, np.array([mu])
+            self.follow(
+                G, b, size, 1e3 * self.accuracy(d), now, mus, start.copy(), W, C, allocate(d)
+            )
+        return np.asarray(W[0])
+
     def by_working_sets(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         """Needs no d × d matrix, and corrects round-off in the Gram matrix against X itself."""
         norms = np.sqrt(np.einsum("nd,nd->d", X, X))

@@ -5,12 +5,25 @@ Arrays of weights or correlations are (..., d, k), and λ broadcasts against (..
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats
+from onebit.errors import NumericalError
 from onebit.solvers.method import Method
+
+
+class Face(NamedTuple):
+    """How a minimiser can move: by its `free` weights, and `along` one more direction.
+
+    `curvature` is half the second derivative of f in a free weight.
+    """
+
+    free: NDArray[np.bool_]
+    along: Floats | None = None
+    curvature: float = 0.0
 
 
 class Penalty(ABC):
@@ -51,6 +64,25 @@ class Penalty(ABC):
     def path_methods(self) -> Sequence[Method]:
         """Ways to solve a whole grid, to be tried in this order; needed if `has_path`."""
         return ()
+
+    def face(self, w: Floats) -> Face:
+        """The face of f on which a minimiser w (d,) lies. Defining it gives the moment theory."""
+        raise NotImplementedError
+
+    @property
+    def has_moment_theory(self) -> bool:
+        return self.has_theory or type(self).face is not Penalty.face
+
+    def minimise(self, H: Floats, h: Floats, lam: float, start: Floats) -> Floats:
+        """The w (d,) of least wᵀHw − 2hᵀw + λf(w). `start` solves a problem like this one."""
+        import cvxpy as cp
+
+        w = cp.Variable(len(h))
+        loss = cp.quad_form(w, cp.psd_wrap(H)) - 2 * h @ w
+        cp.Problem(cp.Minimize(loss + lam * self.expression(cp, w))).solve(cp.CLARABEL)
+        if w.value is None:
+            raise NumericalError(f"CVXPY found no minimiser for {self.name} at λ = {lam:g}.")
+        return np.asarray(w.value)
 
 
 class Ridge(Penalty):
@@ -100,6 +132,16 @@ class Norm(Penalty):
     def roundoff(self, noise: Floats, lam: Floats, objective: Floats) -> Floats:
         return 2 * self.dual_norm(noise) / lam
 
+    def _resume(self, homotopy: Any, H: Floats, h: Floats, lam: float, start: Floats) -> Floats:
+        """`minimise` by homotopy: from `start` or, if that ends short of optimal, from zero."""
+        for each in (start, np.zeros(len(h))):
+            w = homotopy.resume(H, h, lam / 2, each)
+            slope = 2 * (h - H @ w) / lam
+            feasible = self.dual_norm(slope[:, None]) <= 1 + 1e-4
+            if feasible and slope @ w >= (1 - 1e-4) * self.value(w[:, None]):
+                return np.asarray(w)
+        raise NumericalError(f"The homotopy found no minimiser for {self.name} at λ = {lam:g}.")
+
 
 class Lasso(Norm):
     name = "l1"
@@ -127,6 +169,14 @@ class Lasso(Norm):
 
         return L1().methods(self.polish)
 
+    def face(self, w: Floats) -> Face:
+        return Face(w != 0)
+
+    def minimise(self, H: Floats, h: Floats, lam: float, start: Floats) -> Floats:
+        from onebit.solvers.homotopy import L1
+
+        return self._resume(L1(), H, h, lam, start)
+
 
 class MaxNorm(Norm):
     name = "linf"
@@ -151,6 +201,16 @@ class MaxNorm(Norm):
         from onebit.solvers.homotopy import Linf
 
         return Linf().methods(self.polish)
+
+    def face(self, w: Floats) -> Face:
+        """The weights on the boundary can only move together."""
+        free = np.abs(w) < np.abs(w).max()
+        return Face(free, np.sign(w) * ~free if w.any() else None)
+
+    def minimise(self, H: Floats, h: Floats, lam: float, start: Floats) -> Floats:
+        from onebit.solvers.homotopy import Linf
+
+        return self._resume(Linf(), H, h, lam, start)
 
 
 PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}

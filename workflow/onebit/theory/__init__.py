@@ -1,8 +1,8 @@
-"""Predictions for a Gaussian mixture that draw no training set. docs/theory.md derives them."""
+"""Predictions that draw no training set. docs/theory.md derives them."""
 
 from onebit.theory.finite_size import finite_size_draws, finite_size_fits
 from onebit.theory.limit import margin_bound
-from onebit.theory.prediction import THEORIES, predict, predict_columns
+from onebit.theory.prediction import THEORIES, predict, predict_columns, predict_from_moments
 
 __all__ = [
     "THEORIES",
@@ -11,4 +11,5 @@ __all__ = [
     "margin_bound",
     "predict",
     "predict_columns",
+    "predict_from_moments",
 ]

@@ -1,12 +1,13 @@
 """Choices of λ for a mixture, made from the theory alone.
 
 The limit only sets the range to search. It is too hopeful where few weights are free or the labels
-are unevenly common, so the finite-size model picks λ and states the error.
+are unevenly common, so the finite-size model picks λ and states the error. For a
+general mixture, the moment theory does.
 """
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,11 @@ from onebit.compression import Compression, usual_compressions
 from onebit.datasets.parameters import Mixture, is_number
 from onebit.errors import InputError
 from onebit.metrics import margin_of
+from onebit.solvers.grids import mixture_grid
+from onebit.solvers.penalties import PENALTIES
 from onebit.theory.finite_size import draw_cost, finite_size_columns, finite_size_fits
 from onebit.theory.limit import State
+from onebit.theory.moments import mixture_columns, moments_fit
 from onebit.theory.prox import PROXES, prox_for
 from onebit.theory.rows import Rows
 
@@ -31,7 +35,7 @@ _REGRET = 0.003  # the most error that is given up to lower the other error
 
 @dataclass(frozen=True)
 class BestLambda:
-    """The recommended λ, and what the finite-size model predicts there.
+    """The recommended λ, and what the theory predicts there.
 
     `l1` has the sparsified error and the non-zero share; `linf` the one-bit error and the
     boundary share; `l2` neither.
@@ -49,23 +53,16 @@ class Sparsity(NamedTuple):
     error: float
 
 
-def best_lambda(
-    *,
-    d: int,
-    n: int,
-    k: int,
-    r: float,
-    c: float,
-    sigma: float,
-    penalty: str,
-    sampling: str = "iid",
-    compressed: bool = False,
-) -> BestLambda:
+def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestLambda:
     """The λ of least error: of the weights as they are or, with `compressed`, once compressed.
 
-    Among λ that are nearly as good, the other error decides. On a plateau it is the near edge.
+    `keys` describe the mixture, as for `predict`. Among λ that are nearly as good, the other error
+    decides. On a plateau it is the near edge.
+
+    >>> round(best_lambda(d=750, n=500, k=5, r=0.8, c=0.3, penalty="l1").lambda_)
+    30
     """
-    mixture, compressions = Mixture(d, n, k, r, c, sigma, sampling), usual_compressions(penalty)
+    mixture, compressions = Mixture(**keys), usual_compressions(penalty)
     prox, names = prox_for(penalty), _error_names(penalty, compressed)
     curve = _near_best(mixture, penalty, names, _draws(mixture) // 3, _draws(mixture))
     point = {name: float(column[_least(curve, names)]) for name, column in curve.items()}
@@ -77,22 +74,13 @@ def best_lambda(
     )
 
 
-def most_sparsity(
-    *,
-    d: int,
-    n: int,
-    k: int,
-    r: float,
-    c: float,
-    sigma: float,
-    target_error: float,
-    sampling: str = "iid",
-) -> Sparsity | None:
+def most_sparsity(*, target_error: float, **keys: Any) -> Sparsity | None:
     """The largest `l1` λ that keeps the error within the target, or None if there is none.
 
-    To be safe, the predicted error plus two of its standard errors must be within the target.
+    `keys` describe the mixture, as for `predict`. To be safe, the predicted error plus two of its
+    standard errors must be within the target.
     """
-    mixture = Mixture(d, n, k, r, c, sigma, sampling)
+    mixture = Mixture(**keys)
     _check_target(target_error, mixture.k)
     draws, found = _draws(mixture), None
     curve = _scan(mixture, "l1", draws // 3, ())
@@ -119,6 +107,7 @@ def advice_rows(mixture: Mixture, target_error: float) -> list[dict[str, str | f
         return {"goal": goal, "penalty": penalty, **dict(numbers)}
 
     rows, fits = [], finite_size_fits(_coordinates(mixture), mixture.k)
+    fits &= mixture.is_standard or moments_fit(mixture.d, mixture.k)
     for penalty, compressed in [*((penalty, False) for penalty in PROXES), ("linf", True)]:
         best = (
             best_lambda(**vars(mixture), penalty=penalty, compressed=compressed) if fits else None
@@ -207,6 +196,9 @@ def _scan(
     mixture: Mixture, penalty: str, draws: int, compressions: Sequence[Compression]
 ) -> Columns:
     """A curve from where most weights that can be are free, to where hardly any is."""
+    if not mixture.is_standard:
+        grid = mixture_grid(PENALTIES[penalty], mixture)
+        return _predicted(mixture, penalty, np.array(grid[1::2]), draws // 8, compressions)
     most, fewest = min(mixture.d, mixture.n), 1e-3 if penalty == "l2" else 0.2
     ends = np.array([3.0, np.log(fewest / most)])
     prox = prox_for(penalty)
@@ -219,6 +211,11 @@ def _scan(
 def _predicted(
     mixture: Mixture, penalty: str, lambdas: Floats, draws: int, compressions: Sequence[Compression]
 ) -> Columns:
+    if not mixture.is_standard:
+        curve = {"lambda": lambdas} | mixture_columns(
+            mixture, penalty, lambdas, compressions, draws
+        )
+        return {name: values[~np.isnan(curve["error"])] for name, values in curve.items()}
     coordinates = _coordinates(mixture)
     columns = finite_size_columns(
         mixture, penalty, lambdas, max(draws, 2), compressions, coordinates

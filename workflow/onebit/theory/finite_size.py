@@ -7,6 +7,7 @@ import numpy as np
 
 from onebit.common.arrays import Floats
 from onebit.compression import Compression
+from onebit.datasets.gaussians import Gaussians
 from onebit.datasets.labels import draw_counts
 from onebit.datasets.mixture import draw_means
 from onebit.datasets.parameters import Mixture
@@ -70,9 +71,8 @@ def finite_size_columns(
             kept = solve_limit(mixture, prox, lambdas[part], feedback=False).share
         for draw in range(draws):
             means, W = draw_weights(state, penalty, lambdas[part], draw, coordinates)
-            for name, values in on_mixture(
-                W, means, mixture.sigma, compressions, kept, draw
-            ).items():
+            classes = Gaussians(means, mixture.sigma)
+            for name, values in on_mixture(W, classes, compressions, kept, draw, False).items():
                 samples[name][draw, part] = values
     columns = {}
     for name, values in samples.items():
@@ -90,11 +90,11 @@ def draw_weights(
     from onebit.theory.dual import solve_columns
 
     mixture = state.mixture
-    n, k, sigma, merging = mixture.n, mixture.k, mixture.sigma, np.sqrt(mixture.d / d)
+    k, sigma, merging = mixture.k, mixture.sigma, np.sqrt(mixture.d / d)
     rng = np.random.default_rng([_SEED, draw])
     means = merging * draw_means(d, k, mixture.r, rng)
     averaged, labelled, fed_back = merging * rng.standard_normal((3, k, d))
-    counts = draw_counts(n, k, mixture.c, mixture.sampling, rng)
+    counts = draw_counts(mixture, rng)
     root = np.sqrt(counts.sum(axis=1, keepdims=True))
     # Row a of B is √n_a times the average of class a, and P holds its targets.
     B, P = root * means + sigma * averaged * (root > 0), (counts / np.maximum(root, 1)).T

@@ -44,7 +44,7 @@ class Rows:
             within = cls.few_classes(mixture).within * (1 - classes / n)
         else:
             classes = k
-            drawn = draw_counts(n, k, mixture.c, "balanced", np.random.default_rng(0))
+            drawn = draw_counts(mixture, np.random.default_rng(0))
             trace = n - np.sum(drawn**2 / drawn.sum(axis=1, keepdims=True))
             within = np.array([[0], [max(trace, 0) / (k - 1)]])
         C = n / classes * mean_covariance(mixture)[:, 0]

@@ -6,7 +6,7 @@ from math import ceil, inf
 import numpy as np
 
 from onebit.paper.claims.evidence import Claim, Evidence, Finding, allowance_used, percent
-from onebit.paper.experiments import MIXTURES, PLOTTED
+from onebit.paper.experiments import MIXTURES, PLOTTED, SPARSITY
 
 MNIST_MODELS = {
     "ridge": ("l2", "error"),
@@ -110,7 +110,7 @@ CLAIMS = [
             (factor, inf),
             partial(_sparsification, name=name),
         )
-        for name, factor, figure in zip(PLOTTED, (15, 33, 16), "266", strict=True)
+        for (name, factor), figure in zip(SPARSITY.items(), "266", strict=True)
     ),
     Claim(
         "mnist_optimum",

@@ -17,7 +17,7 @@ from onebit.paper.claims.evidence import (
     percent,
 )
 from onebit.paper.experiments import MIXTURES, PROOFS
-from onebit.theory import margin_bound
+from onebit.theory.limit import margin_bound
 
 _MIXTURE = MIXTURES[PROOFS]
 

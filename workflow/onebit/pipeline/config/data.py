@@ -1,10 +1,18 @@
 """The kinds of dataset."""
 
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from onebit.datasets.classes import MAX_CLASSES
 from onebit.datasets.mixture import corrupted_share
@@ -32,7 +40,7 @@ _PAPER = [name for name, data in EXPERIMENTS.items() if data.sampling == "iid"]
 
 
 def _check_rounding(data: Mixture | Mnist) -> None:
-    if data.sampling == "iid":
+    if data.sampling == "iid" or getattr(data, "priors", None):
         return
     if (share := corrupted_share(data.n, data.k, data.c)) >= (chance := 1 - 1 / data.k) - 1e-12:
         raise ValueError(
@@ -50,6 +58,26 @@ def _corruption(data: "MnistConfig | OwnConfig") -> str:
     return f"c = {data.c:g}{_marked(data, ', ')}"
 
 
+def _spelt(value: Any) -> str:
+    return f"({', '.join(map(_spelt, value))})" if isinstance(value, list) else f"{value:g}"
+
+
+def _by_class(low: float, high: float) -> BeforeValidator:
+    """One number or a list of them, with errors that name no union of types."""
+    number = Annotated[Number, Field(ge=low, le=high)]
+
+    @cache
+    def adapter(listed: bool) -> TypeAdapter:
+        return TypeAdapter(list[number] if listed else number)
+
+    def checked(given: Any) -> Any:
+        if given is None:
+            return None
+        return adapter(isinstance(given, list)).validate_python(given)
+
+    return BeforeValidator(checked, json_schema_input_type=float | list[float] | None)
+
+
 class MixtureConfig(Section):
     """A Gaussian mixture. Every trial draws new means, noise and corruption."""
 
@@ -59,10 +87,19 @@ class MixtureConfig(Section):
     k: Count = Field(ge=2, le=MAX_CLASSES, description="Classes, at most 1,000.")
     r: Number = Field(0.0, description="Correlation of the class means, from −1/(k−1) to 1.")
     c: Number = Field(0.0, description=_CORRUPTION)
-    sigma: Number = Field(
-        1.0, ge=1e-3, le=1e6, description="Standard deviation of the noise, from 0.001 to 1e6."
+    sigma: Annotated[Any, _by_class(1e-3, 1e6)] = Field(
+        1.0, description="Deviation of the noise, from 0.001 to 1e6; or a list, with one a class."
     )
     sampling: Sampling = "iid"
+    priors: list[Number] | None = Field(None, description="The classes' shares. By default equal.")
+    transition: list[list[Number]] | None = Field(
+        None, description="In place of `c`: a row for each true class, with its labels' shares."
+    )
+    spectrum: Annotated[Any, _by_class(0, 4)] = Field(
+        None,
+        description="The noise's eigenvalues fall as j to minus this power, from 0 to 4, with mean "
+        "σ², in a random basis; or a list, with one a class. It needs d of at most 5,000.",
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -82,10 +119,13 @@ class MixtureConfig(Section):
         return f"gmm-d{self.d}-n{self.n}-k{self.k}-c{self.c:g}{_marked(self, '-')}"
 
     def describe(self) -> str:
-        symbols = {"d": self.d, "n": self.n, "k": self.k, "r": self.r, "c": self.c, "σ": self.sigma}
-        return ", ".join(f"{symbol} = {value:g}" for symbol, value in symbols.items()) + _marked(
-            self, ", "
+        symbols: dict[str, Any] = {"d": self.d, "n": self.n, "k": self.k, "r": self.r}
+        symbols |= {"transition": self.transition} if self.transition else {"c": self.c}
+        symbols |= {"σ": self.sigma, "priors": self.priors, "spectrum": self.spectrum}
+        given = (
+            f"{name} = {_spelt(value)}" for name, value in symbols.items() if value is not None
         )
+        return ", ".join(given) + _marked(self, ", ")
 
 
 class MnistConfig(Section):

@@ -10,7 +10,7 @@ from onebit.datasets.mixture import corrupted_share
 from onebit.datasets.parameters import Mixture, Mnist, OwnData
 from onebit.pipeline.config.loading import members
 from onebit.pipeline.config.study import BLOCK, Experiment, Range, Study
-from onebit.pipeline.settings import Block, Lambdas, Solve
+from onebit.pipeline.settings import Bits, Block, Lambdas, Solve
 from onebit.solvers.grids import AUTO_POINTS, mixture_grid
 from onebit.solvers.penalties import PENALTIES, solver_for
 
@@ -22,7 +22,8 @@ _CHECK_LIMIT = 1e7  # n·d·k
 class Resolved:
     """`entry` names its entry in the config, and `row` is its row of experiments.csv.
 
-    `mixture` is what the theory is given: its c is the share really corrupted.
+    `mixture` is what the theory is given: its c is the share really corrupted. `swept` has its
+    values of the entry's sweep, and `brief` says that the sweep is large.
     """
 
     name: str
@@ -43,6 +44,10 @@ class Resolved:
     budget: Budget
     class_weight: str | dict[str, float] | None
     fit_seed: int
+    bits: Bits
+    moment_theory: bool
+    swept: tuple[tuple[str, Any], ...]
+    brief: bool
 
     @property
     def blocks(self) -> list[Block[Any]]:
@@ -73,15 +78,15 @@ class Resolved:
 def resolve(study: Study) -> Iterator[Resolved]:
     for entry in study.experiments:
         for experiment in members(entry):
-            yield _resolved(experiment, entry.name, study)
+            yield _resolved(experiment, entry, study)
 
 
-def _resolved(experiment: Experiment, entry: str, study: Study) -> Resolved:
+def _resolved(experiment: Experiment, entry: Experiment, study: Study) -> Resolved:
     config, data = experiment.data, experiment.data.parameters()
     trials = study.trials_of(experiment) if config.is_random() else 1
     mixture = None
     if isinstance(data, Mixture):
-        rounded = data.sampling == "balanced"
+        rounded = data.sampling == "balanced" and data.is_standard
         mixture = replace(data, c=corrupted_share(data.n, data.k, data.c)) if rounded else data
     cross_check = experiment.cross_check
     if cross_check is None:
@@ -89,10 +94,14 @@ def _resolved(experiment: Experiment, entry: str, study: Study) -> Resolved:
     # Files go by their names, so that no folder of the user's is published.
     keys = {name: getattr(value, "name", value) for name, value in config.model_dump().items()}
     row = {"experiment": experiment.name, **keys, "trials": trials}
-    row |= {"corrupted_share": mixture and mixture.c, "seed": study.seed, "solver": study.solver}
+    row |= {
+        "corrupted_share": mixture.c if mixture and not mixture.transition else None,
+        "seed": study.seed,
+        "solver": study.solver,
+    }
     return Resolved(
         name=experiment.name,
-        entry=entry,
+        entry=entry.name,
         label=config.short_name(),
         about=config.describe(),
         row=row,
@@ -109,6 +118,10 @@ def _resolved(experiment: Experiment, entry: str, study: Study) -> Resolved:
         budget=experiment.budget(),
         class_weight=experiment.class_weight,
         fit_seed=study.seed if experiment.random_state is None else experiment.random_state,
+        bits=experiment.rounded(),
+        moment_theory=experiment.moment_theory or bool(mixture and not mixture.is_standard),
+        swept=tuple((name, keys[name]) for name in entry.sweep if name in keys),
+        brief=entry.is_large(),
     )
 
 

@@ -62,14 +62,14 @@ def _name(name: str) -> str:
     return name
 
 
-def _located(path: Path, info: ValidationInfo) -> Path:
+def located(path: Path, info: ValidationInfo) -> Path:
     """The context gives the folder in which each top-level key's relative paths start."""
     folders = info.context or {}
     start = folders.get(info.field_name) or folders.get("experiments", Path())
     return (start / path.expanduser()).absolute()
 
 
-def _is_file(path: Path) -> Path:
+def is_file(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     return path
@@ -96,5 +96,5 @@ Sampling = Annotated[
         "`balanced` has exact counts, as in the proofs."
     ),
 ]
-File = Annotated[Path, AfterValidator(_located), AfterValidator(_is_file)]
-Folder = Annotated[Path, AfterValidator(_located), AfterValidator(_is_folder)]
+File = Annotated[Path, AfterValidator(located), AfterValidator(is_file)]
+Folder = Annotated[Path, AfterValidator(located), AfterValidator(_is_folder)]

@@ -18,6 +18,7 @@ from onebit.pipeline.locations import PAPER_CONFIG
 # Pydantic puts the chosen branch of a union into an error's location; users never typed it.
 _BRANCHES = {*KINDS, "auto", "list", "range"}
 _NAMING_KEYS = ("classes", "label", "ignore", "categorical", "keep", "class_weight")
+_PATH_KEYS = ("mnist_folder", "style")
 MAX_VALUES = 1_000_000
 
 
@@ -107,13 +108,13 @@ def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> S
         settings.setdefault("study", stem)
     # A key's relative paths start beside the file that gave its value.
     folders = {"experiments": Path() if "experiments" in config else PAPER_CONFIG.parent}
-    folders["mnist_folder"] = Path() if "mnist_folder" in config else PAPER_CONFIG.parent
+    folders |= dict.fromkeys(_PATH_KEYS, Path())
     for file in files:
         given = _read(file)
         if "experiments" in given:
             folders["experiments"] = Path(file).parent
-        if given.get("mnist_folder", False) == config.get("mnist_folder"):
-            folders["mnist_folder"] = Path(file).parent
+        own = (name for name in _PATH_KEYS if given.get(name, False) == config.get(name))
+        folders |= dict.fromkeys(own, Path(file).parent)
     with _explained("The config"):
         return Study.model_validate(settings, context=folders)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import product
 from math import ceil, prod
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -11,11 +12,12 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from onebit.common.sizes import Budget
+from onebit.common.sizes import LEVELS, Budget
 from onebit.pipeline.config.data import Data, MixtureConfig, OwnConfig
 from onebit.pipeline.config.fields import (
     Count,
@@ -27,11 +29,13 @@ from onebit.pipeline.config.fields import (
     Share,
     Text,
     Whole,
+    is_file,
+    located,
 )
 from onebit.solvers.grids import AUTO_POINTS, log_grid
 from onebit.solvers.penalties import PENALTIES, solver_for
 
-MAX_SWEEP = 1000
+LARGE_SWEEP, MAX_SWEEP = 12, 1000
 MAX_TRIALS = 10_000
 MAX_JOBS = 100_000
 MAX_LAMBDAS = 1_000_000
@@ -68,6 +72,21 @@ Grid = Annotated[
 ]
 
 
+_Bits = Literal["auto", 1, "ternary", 2, 4, 8, 32]
+
+
+def _bits(given: Any) -> Any:
+    listed = isinstance(given, list)
+    known = {str(bits): bits for bits in LEVELS if LEVELS[bits] or not listed}
+    if given == "auto":
+        return given
+    if not all(str(each) in known for each in (given if listed else [given])):
+        raise ValueError(f"must be {'some' if listed else 'one'} of {', '.join(known)}")
+    return (
+        [known[name] for name in known if name in map(str, given)] if listed else known[str(given)]
+    )
+
+
 class Experiment(Section):
     """One dataset, solved along one λ grid for each penalty."""
 
@@ -82,6 +101,15 @@ class Experiment(Section):
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {}, description="Keys of `data` with lists of values: one experiment per combination."
     )
+    per_point: bool = Field(
+        False,
+        description=f"Give each point a figure and advice, even in a sweep of over {LARGE_SWEEP}.",
+    )
+    moment_theory: bool = Field(
+        False,
+        description="Also predict the curves from class means and covariances. "
+        "A general mixture always does.",
+    )
     cross_check: bool | None = Field(
         None,
         description="Re-solve two λ of each curve with CVXPY. "
@@ -94,10 +122,11 @@ class Experiment(Section):
         None,
         description="Own data only: the most non-zero weights in the sparse and compact models.",
     )
-    bits: Annotated[Literal["auto", "1", "ternary", "2", "4", "8", "32"], BeforeValidator(str)] = (
+    bits: Annotated[Any, BeforeValidator(_bits, json_schema_input_type=_Bits | list[_Bits])] = (
         Field(
             "auto",
-            description="Own data only: the compact model's bits: 1, `ternary`, 2, 4, 8 or 32.",
+            description="A list such as `[1, ternary, 2, 4]` also scores every penalty's weights "
+            "rounded so. For own data, a single value, up to 32, is the compact model's bits.",
         )
     )
     max_bytes: Count | None = Field(
@@ -115,8 +144,17 @@ class Experiment(Section):
     )
 
     def budget(self) -> Budget:
-        bits = int(self.bits) if self.bits.isdigit() else self.bits
+        bits = "auto" if self.rounded() or self.bits == [] else self.bits
         return Budget(bits, self.nonzeros, self.max_bytes, self.random_features)
+
+    def rounded(self) -> tuple[int | str, ...]:
+        """The bits to which the curves' weights are rounded."""
+        if isinstance(self.bits, list):
+            return tuple(self.bits)
+        return () if isinstance(self.data, OwnConfig) or self.bits in ("auto", 32) else (self.bits,)
+
+    def is_large(self) -> bool:
+        return prod(map(len, self.sweep.values())) > LARGE_SWEEP and not self.per_point
 
     @model_validator(mode="before")
     @classmethod
@@ -138,12 +176,20 @@ class Experiment(Section):
     def _keys_apply(self) -> Self:
         if not isinstance(self.data, MixtureConfig) and (self.maps or not self.simulate):
             raise ValueError("maps and simulate: false need the theory, so data of kind gmm")
+        if (
+            isinstance(self.data, MixtureConfig)
+            and self.maps
+            and not self.data.parameters().is_standard
+        ):
+            raise ValueError(
+                "maps need a mixture with no priors, transition, spectrum or list of sigma"
+            )
         if isinstance(self.data, MixtureConfig) and self.target_error >= 1 - 1 / self.data.k:
             raise ValueError("target_error must be below (k−1)/k, the error of guessing")
         fitting = self.budget() != Budget() or self.class_weight or self.random_state is not None
         if fitting and not isinstance(self.data, OwnConfig):
             raise ValueError(
-                "nonzeros needs data of kind table, npz or idx, as do bits, max_bytes, "
+                "nonzeros needs data of kind table, npz or idx, as do bits: 32, max_bytes, "
                 "random_features, class_weight and random_state"
             )
         if fixed := self.sweep.keys() & {"kind", "train", "test", "folder"}:
@@ -175,6 +221,12 @@ class Study(Section):
     experiments: list[Experiment] = Field(
         min_length=1, description="Replaces the paper's, which run if this key is absent."
     )
+    figure_width: Positive = Field(
+        3.4, ge=3, le=20, description="In inches: 3.4 is one column of a journal, and 7 is two."
+    )
+    style: Text | None = Field(
+        None, description="A Matplotlib style to apply over ours: its name, or an `.mplstyle` file."
+    )
     max_memory_gb: Positive | None = Field(
         None, description="Refuse mixtures that need more. By default this machine's memory."
     )
@@ -195,6 +247,18 @@ class Study(Section):
         if study.casefold() in ("cache", "readme.md"):
             raise ValueError(f"results/{study} is taken: set the key study to another name")
         return study
+
+    @field_validator("style")
+    @classmethod
+    def _known_style(cls, style: str | None, info: ValidationInfo) -> str | None:
+        if style and style.endswith(".mplstyle"):
+            return str(is_file(located(Path(style), info)))
+        if style:
+            from matplotlib.style import available
+
+            if style not in ("default", *available):
+                raise ValueError(f"must end in .mplstyle, or be one of {', '.join(available)}")
+        return style
 
     def trials_of(self, experiment: Experiment) -> int:
         """How many trials an experiment has, if anything in it is random."""

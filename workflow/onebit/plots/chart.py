@@ -1,0 +1,180 @@
+"""A figure's panels and legend, with a record of the rows that are drawn on it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from string import ascii_lowercase
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from onebit.plots.style import THEORIES, Look, look_of, percent
+
+SHARES = {"nonzero_share": "non-zero weights", "boundary_share": "on the boundary"}
+_COLUMN = 3.4  # inches
+_LEAST_ERROR = 1e-15
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The rows of curves.csv for one experiment and penalty, and any published points."""
+
+    experiment: str
+    penalty: str
+    rows: pd.DataFrame
+    published: pd.DataFrame
+    swept: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def _positions(self) -> dict[Any, Any]:
+        return dict(self.rows.groupby(["source", "quantity"]).indices)
+
+    def series(self, source: str, quantity: str = "error") -> pd.DataFrame:
+        return self.rows.iloc[self._positions.get((source, quantity), [])]
+
+    def has(self, quantity: str, source: str | None = None) -> bool:
+        return any(q == quantity and source in (None, s) for s, q in self._positions)
+
+    def theory(self, quantity: str = "error") -> str:
+        """The most accurate source that predicts this quantity, if any does."""
+        return next((source for source in THEORIES if self.has(quantity, source)), "")
+
+    def source(self, quantity: str = "error") -> str:
+        return "simulation" if self.has(quantity, "simulation") else self.theory(quantity)
+
+    @property
+    def errors(self) -> list[str]:
+        """The error, and the compressed error if compressing changes the weights."""
+        sparsified = self.has("error_sparsified") and self.has("error", "paper_theory")
+        one_bit = self.has("error_one_bit")
+        return ["error", *["error_sparsified"] * sparsified, *["error_one_bit"] * one_bit]
+
+    @property
+    def share(self) -> str | None:
+        return next(filter(self.has, SHARES), None)
+
+
+def least(series: pd.DataFrame) -> pd.DataFrame:
+    """The row of least value, if there is any."""
+    return series.iloc[np.argsort(series["value"].to_numpy(), kind="stable")[:1]]
+
+
+class Chart:
+    """`height` is in inches at one column's width. Panels in `layout` are as for a mosaic."""
+
+    def __init__(self, layout: list[list[Any]], height: float, **options: Any) -> None:
+        width = rcParams["figure.figsize"][0]
+        size = width, height * (width / _COLUMN) ** 0.35 * max(rcParams["font.size"] / 8, 1)
+        self.figure = Figure(figsize=size, layout="constrained")
+        self.panels: dict[Any, Axes] = self.figure.subplot_mosaic(layout, **options)
+        self._keys: dict[str, tuple[int, Line2D]] = {}
+        self._drawn: list[pd.DataFrame] = []
+
+    @classmethod
+    def grid(cls, rows: int, columns: int, height: float, **options: Any) -> Self:
+        """Its panels are named (row, column)."""
+        chart = cls([[f"{r} {c}" for c in range(columns)] for r in range(rows)], height, **options)
+        chart.panels = {tuple(map(int, name.split())): axes for name, axes in chart.panels.items()}
+        return chart
+
+    def record(self, rows: pd.DataFrame, **about: Any) -> None:
+        self._drawn.append(
+            rows.assign(**about)[[*about, *rows.columns.difference(list(about), sort=False)]]
+        )
+
+    @property
+    def data(self) -> pd.DataFrame:
+        return pd.concat(self._drawn, ignore_index=True) if self._drawn else pd.DataFrame()
+
+    def key(self, label: str, rank: int, **style: Any) -> None:
+        """An entry of the legend, which lists the lowest ranks first."""
+        self._keys[label] = rank, Line2D([], [], **style)
+
+    def points(self, axes: Axes, x: Any, rows: pd.DataFrame, look: Look, **style: Any) -> None:
+        """With bars of one standard error each way."""
+        style = {"color": look.colour, "marker": look.marker, "linestyle": "none"} | style
+        axes.plot(x, rows["value"], zorder=3, **style)
+        if "stderr" in rows:
+            low, high = (rows["value"] + side * rows["stderr"] for side in (-1, 1))
+            axes.vlines(x, low, high, color=look.colour, linewidth=0.6, zorder=3)
+        self.key(look.label, 0, **style | {"markersize": 4})
+
+    def line(self, axes: Axes, x: Any, rows: pd.DataFrame, look: Look, source: str) -> None:
+        label, dashes = THEORIES[source]
+        marker = "_" if len(rows) == 1 else ""
+        axes.plot(
+            x, rows["value"], color=look.colour, linestyle=dashes, marker=marker, markersize=8
+        )
+        self.key(label, 1, color="0.2", linestyle=dashes)
+        if look.label not in self._keys:
+            self.key(look.label, 0, color=look.colour, linewidth=3)
+
+    def draw(self, axes: Axes, curve: Curve, quantity: str, *sources: str, **style: Any) -> None:
+        """A quantity against λ, from each of these sources that has it."""
+        look = look_of(curve.penalty, quantity)
+        for source in dict.fromkeys(sources):
+            if len(rows := curve.series(source, quantity)):
+                self.record(rows, experiment=curve.experiment, penalty=curve.penalty)
+                if source == "simulation":
+                    self.points(axes, rows["lambda"], rows, look, **style)
+                else:
+                    self.line(axes, rows["lambda"], rows, look, source)
+
+    def finish(self, legend_columns: int = 2) -> Self:
+        """Letter the panels that have titles, and give them one legend."""
+        titled = [axes for axes in self.panels.values() if axes.get_title("left")]
+        for letter, axes in zip(ascii_lowercase, titled * (len(titled) > 1), strict=False):
+            title(axes, f"({letter}) {axes.get_title('left')}")
+        if entries := sorted(self._keys.items(), key=lambda entry: entry[1][0]):
+            wide = int(self.figure.get_figwidth() // _COLUMN) or 1
+            lines, labels = [line for _, (_, line) in entries], [label for label, _ in entries]
+            self.figure.legend(
+                lines, labels, loc="outside lower center", ncols=legend_columns * wide
+            )
+        return self
+
+
+def title(axes: Axes, text: str) -> None:
+    # A user's text may hold dollar signs, which are not mathematics.
+    axes.set_title(text, loc="left", parse_math=False)
+
+
+def log_axis(axis: Any, ticks: int, label: Any = None) -> None:
+    """Whole powers of ten, in plain text, which is quick to draw and matches the other labels."""
+
+    def power(value: float) -> str:
+        exponent = str(round(np.log10(value))).translate(
+            str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+        )
+        return f"{value:g}" if 0.05 < value < 2000 or np.log10(value) % 1 else f"10{exponent}"
+
+    low, high = np.log10(axis.get_view_interval())
+    axis.set_major_locator(LogLocator(numticks=ticks, subs=(1, 2, 5) if high - low < 1.7 else (1,)))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: (label or power)(value)))
+
+
+def lambda_axis(axes: Axes, span: tuple[float, float] | None = None, label: bool = True) -> None:
+    axes.set_xscale("log")
+    axes.set(xlabel="λ" * label, **({"xlim": span} if span else {}))
+    log_axis(axes.xaxis, 6 if axes.get_position().width > 0.5 else 4)
+
+
+def percent_axis(axes: Axes, label: str) -> None:
+    axes.set_ylabel(label)
+    axes.yaxis.set_major_formatter(lambda share, _: percent(share))
+
+
+def error_axis(axes: Axes, errors: Any, label: str = "error") -> None:
+    """Logarithmic if these errors, which must all be in view, come near zero."""
+    errors = np.asarray(errors, float)
+    if not len(errors) or not 0 < errors.min() < min(0.01, errors.max() / 20):
+        return percent_axis(axes, label)
+    axes.set(yscale="log", ylabel=label)
+    axes.set_ylim(max(errors.min() / 3, _LEAST_ERROR), min(errors.max() * 3, 1.3))
+    log_axis(axes.yaxis, 6, percent)

@@ -1,0 +1,124 @@
+"""The fixed point of χ and V at each λ, and the weights (draws, k, d) that it gives."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from scipy.linalg import lapack
+
+from onebit.common.arrays import Floats
+from onebit.errors import NumericalError
+from onebit.solvers.penalties import Penalty
+from onebit.theory.cavity import Cavity
+
+Weights = Iterator[tuple[float, Floats]]
+
+_FROZEN = 4  # draws that set the fixed point; the others are only scored
+_STEPS, _FULL_STEPS, _TOLERANCE = 40, 7, 0.01
+_INTERPOLATING = 5  # a mean χ above which sampling is unreliable
+
+
+def _inverse(A: Floats) -> Floats:
+    """Of a positive definite matrix, which is overwritten."""
+    factor, failed = lapack.dpotrf(A.T, lower=True, overwrite_a=True)
+    if failed:
+        raise NumericalError("The moment theory met a singular matrix.")
+    lower = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return np.asarray(inverse)
+
+
+def ridge_weights(cavity: Cavity, lambdas: Floats) -> Weights:
+    """In closed form: the columns share χ, which Newton's method finds, and V is linear."""
+    chi = cavity.traces(np.eye(cavity.B.shape[2])) / lambdas.min()
+    # χ falls as λ rises, and Newton's method converges from above.
+    for lam in np.unique(lambdas):
+        with suppress(NumericalError):
+            chi, W = _ridge(cavity, lam, chi)
+            yield lam, W
+
+
+def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
+    B, P, loadings, (_, k, d) = cavity.B, cavity.P, cavity.loadings, cavity.B.shape
+    for _ in range(_STEPS):
+        inverse = _inverse(cavity.curvature(chi) + lam * np.eye(d))
+        # The class averages change that inverse by k directions in each draw (Woodbury).
+        U = (B.reshape(-1, d) @ inverse).reshape(B.shape)
+        gain = np.linalg.solve(np.eye(k) + U @ B.mT, U)
+        R = inverse - U.reshape(-1, d).T @ gain.reshape(-1, d) / len(B)
+        products = cavity.shapes @ R
+        T = loadings @ np.tensordot(products, products.mT, ((1, 2), (1, 2))) @ loadings.T
+        T /= (1 + chi) ** 2
+        system = np.eye(k) - T * cavity.rows
+        step = np.linalg.solve(system, cavity.traces(R) - chi)
+        if np.all(np.abs(step) < _TOLERANCE * (1 + chi) / 3):
+            driven = cavity.variances(P.mT @ gain) + np.tensordot(T, cavity.scatter.mean(axis=0), 1)
+            V = np.linalg.solve(system, driven.reshape(k, -1)).reshape(k, k, k)
+            G = cavity.field(np.tile(chi[:, None], k), V, slice(None))
+            free = (G.reshape(-1, d) @ inverse).reshape(G.shape)
+            return (chi + step).clip(0), free + (P.mT - free @ B.mT) @ gain
+        chi = (chi + step).clip(0)
+    raise NumericalError(f"The moment theory did not converge at λ = {lam:g}.")
+
+
+def sampled_weights(cavity: Cavity, penalty: Penalty, lambdas: Floats) -> Weights:
+    """Down the grid, until the weights nearly interpolate. A λ that does not settle is skipped."""
+    k, W = cavity.B.shape[1], np.zeros(cavity.B.shape)
+    chi, V = np.zeros((k, k)), np.zeros((k, k, k))
+    frozen, others = slice(_FROZEN), slice(_FROZEN, None)
+
+    def size(chi: Floats, V: Floats) -> Floats:
+        residuals = cavity.scatter.mean(axis=0) / cavity.rows.clip(1)[:, None, None] + V
+        return np.log([1 + chi, 0.01 + np.einsum("all->al", residuals)])
+
+    def strain(chi: Floats) -> float:
+        return float(np.max(cavity.rows @ chi) / max(cavity.rows.sum(), 1))
+
+    for lam in np.unique(lambdas)[::-1]:
+        with suppress(NumericalError):
+            for step in range(_STEPS):
+                new = _solve(cavity, penalty, lam, chi, V, W, frozen), cavity.variances(W[frozen])
+                change = np.sqrt(np.mean((size(*new) - size(chi, V)) ** 2, axis=(1, 2))).max()
+                pace = 1 if step < _FULL_STEPS else 0.5
+                chi, V = chi + pace * (new[0] - chi), V + pace * (new[1] - V)
+                if strain(chi) > _INTERPOLATING * (1 if step > 3 or change < _TOLERANCE else 3):
+                    return
+                if change < _TOLERANCE:
+                    _solve(cavity, penalty, lam, chi, V, W, others)
+                    yield lam, W.copy()
+                    break
+
+
+def _solve(
+    cavity: Cavity, penalty: Penalty, lam: float, chi: Floats, V: Floats, W: Floats, draws: slice
+) -> Floats:
+    """Bring these draws of W up to date. The frozen draws also give the new χ."""
+    B, weights, responses = cavity.B[draws], W[draws], np.zeros_like(chi)
+    fields = cavity.field(chi, V, draws) + cavity.P[draws].mT @ B
+    for column in range(len(chi)):
+        curvature = cavity.curvature(chi[:, column])
+        R = np.zeros_like(curvature)
+        for averages, h, w in zip(B, fields[:, column], weights[:, column], strict=True):
+            H = averages.T.copy() @ averages
+            H += curvature
+            w[:] = penalty.minimise(H, h, lam, w)
+            if draws.start is None:
+                _add_response(R, H, *penalty.face(w)[:2], lam * penalty.face(w).curvature)
+        responses[:, column] = cavity.traces(R) / len(B)
+    return responses
+
+
+def _add_response(
+    R: Floats, H: Floats, free: np.ndarray, along: Floats | None, ridge: float
+) -> None:
+    """Add ∂w/∂h, which is the inverse of H on the face."""
+    places = np.flatnonzero(free)
+    block = H.take(places, 0).take(places, 1)
+    block.flat[:: len(places) + 1] += ridge + 1e-12 * H.diagonal().max()
+    inverse = _inverse(block) if len(places) else block
+    R[np.ix_(places, places)] += inverse
+    if along is not None:
+        u = along.copy()
+        u[places] -= inverse @ (H @ along)[places]
+        R += np.outer(u, u / (u @ H @ u))
