@@ -5,25 +5,33 @@ FOLDER holds archives of X, y, X_test and y_test, and each part takes every one 
 uv run python benchmarks/classifiers.py accuracy FOLDER
 uv run --group peers python benchmarks/classifiers.py noise FOLDER
 uv run python benchmarks/classifiers.py budget ARCHIVE:BYTES ...
+uv run python benchmarks/classifiers.py speed
 """
 
 import argparse
 import os
 import time
+import timeit
+import tracemalloc
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
+import matplotlib
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from onebit.classifier import CompactClassifier
 from onebit.datasets.labels import corrupt
+from onebit.plots.chart import Chart, log_axis, percent_axis
+from onebit.plots.style import RC, Look
 from rounded_regression import ROUNDINGS, tuned, weights_of
 
 RESULTS = Path(__file__).parent / "results"
@@ -94,7 +102,64 @@ def noise(case: Case) -> Rows:
     yield row
 
 
+def speed() -> Rows:
+    """Seconds on synthetic classes, for us and for scikit-learn's `LogisticRegression`."""
+
+    def drawn(n: int, d: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+        rng, y = np.random.default_rng(0), np.arange(n) % k
+        X = rng.standard_normal((n, d), np.float32)
+        X += (3 / np.sqrt(d) * rng.standard_normal((k, d))).astype(np.float32)[y]
+        return X, y
+
+    def seconds(call: Callable[[], Any], calls: int = 1) -> float:
+        return min(timeit.repeat(call, timer=time.process_time, number=calls, repeat=4)) / calls
+
+    head, batch = drawn(200, 384, 6), drawn(100_000, 384, 6)[0]
+    model, peer = CompactClassifier(), LogisticRegression().fit(*head)
+    yield {"task": "default fit, 200 × 384", "seconds": seconds(partial(model.fit, *head))}
+    for rows, calls in (batch[:1], 2000), (batch, 1):
+        own, other = (seconds(partial(each.predict, rows), calls) for each in (model, peer))
+        yield {"task": f"predict, {len(rows)} rows", "seconds": own, "peer_seconds": other}
+    for n in (50_000, 200_000):
+        (X, y), started = drawn(n, 300, 50), time.process_time()
+        tracemalloc.start()
+        CompactClassifier().fit(X, y)
+        peak = (tracemalloc.get_traced_memory()[1] + X.nbytes) / (8 * X.size)
+        tracemalloc.stop()
+        row = {"seconds": time.process_time() - started, "memory_over_doubles": peak}
+        yield {"task": f"default fit, {n} × 300, 50 classes"} | row
+
+
+def plot(table: pd.DataFrame) -> None:
+    """The mean error with wrong labels, against the geometric mean of the bytes."""
+    matplotlib.rcParams.update(RC | {"figure.figsize": (3.4, 3.4)})
+    noisy = table[table["c"] > 0].astype({"bits": str})
+    means = noisy.groupby(["method", "bits"]).agg(error=("error", "mean"), size=("bytes", gmean))
+    chart = Chart([["all"]], 2.9)
+    axes, full = chart.panels["all"], means.loc[["logistic regression"]].droplevel(0)
+    greys = {"rounded": "0.75", "error feedback": "0.55", "straight-through": "0.3"}
+    for (method, colour), marker in zip(greys.items(), "osD", strict=True):
+        rows = pd.concat([means.loc[method], full]).sort_values("size")
+        look = Look(f"logistic, {method}", colour, marker)
+        chart.points(axes, rows["size"], rows.assign(value=rows["error"]), look, linestyle="-")
+    rows = means.loc["onebit"].assign(value=lambda each: each["error"]).sort_values("size")
+    fixed, chosen = rows.drop(index="auto"), rows.loc[["auto"]]
+    chart.points(axes, fixed["size"], fixed, Look("onebit", "#D55E00", "v"), linestyle="-")
+    chart.points(axes, chosen["size"], chosen, Look("its default", "black", "*"), markersize=7)
+    for bits, row in fixed.iterrows():
+        place = row["size"], row["error"]
+        axes.annotate(f"{bits}-bit", place, (0, -9), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="bytes that inference needs", ylim=(0.1, None))
+    axes.margins(x=0.08)
+    log_axis(axes.xaxis, 6, "{:,.0f}".format)
+    percent_axis(axes, "mean test error")
+    chart.finish().figure.savefig(RESULTS / "classifiers.png", dpi=250)
+
+
 def rows_of(part: str, inputs: list[str]) -> Rows:
+    if part == "speed":
+        yield from speed()
+        return
     if part == "budget":
         for path, _, limit in (each.rpartition(":") for each in inputs):
             row = ours(case_of(Path(path), 0.2), max_bytes=int(limit))
@@ -110,12 +175,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["accuracy", "noise", "budget"])
-    parser.add_argument("inputs", nargs="+")
+    parser.add_argument("part", choices=["accuracy", "noise", "budget", "speed"])
+    parser.add_argument("inputs", nargs="*")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     table = pd.DataFrame(rows_of(given.part, given.inputs))
     table.to_csv(RESULTS / f"classifier_{given.part}.csv", index=False, float_format="%.4g")
     if given.part == "accuracy":
+        plot(table)
         table = table.pivot_table("error", ["bits", "method"], "c", sort=False).mul(100).round(1)
     print(table.to_string())

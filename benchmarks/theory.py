@@ -17,6 +17,7 @@ import pandas as pd
 from scipy.stats import multivariate_normal
 
 from onebit.compression import usual_compressions
+from onebit.datasets.gaussians import Gaussians
 from onebit.datasets.mixture import corrupted_share, mixture_trial
 from onebit.datasets.parameters import Mixture
 from onebit.metrics import gmm_error, q_k
@@ -26,9 +27,10 @@ from onebit.paper.experiments import MIXTURES
 from onebit.solvers import solve_path
 from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
-from onebit.theory import THEORIES, advice, finite_size_draws, predict_columns
+from onebit.theory import advice, finite_size_draws, predict_columns
 
 RESULTS = Path(__file__).parent / "results"
+THEORIES = ("all_lambda", "paper", "finite_size")
 TARGETS = (0.01, 0.1)
 
 
@@ -121,7 +123,7 @@ def simulate(mixture: Mixture, penalty: str, lambdas: np.ndarray) -> dict[str, t
     for number in range(max(20, 240 // mixture.k)):
         trial = mixture_trial(mixture, 0, number)
         W = solve_path(*trial.training(), penalty, lambdas).weights
-        trials.append(on_mixture(W, trial.means, mixture.sigma, compressions, kept))
+        trials.append(on_mixture(W, Gaussians(trial.means, mixture.sigma), compressions, kept))
     return {name: mean_and_stderr(np.array([t[name] for t in trials]))[:2] for name in trials[0]}
 
 
@@ -165,7 +167,7 @@ def promises(mixture: Mixture, penalty: str) -> Iterator[dict]:
 def judge(mixture: Mixture) -> tuple[list[dict], list[dict]]:
     distance_rows, advice_rows = [], []
     for penalty in PENALTIES:
-        case = vars(mixture) | {"penalty": penalty}
+        case = {n: v for n, v in vars(mixture).items() if v is not None} | {"penalty": penalty}
         grid = np.array(mixture_grid(PENALTIES[penalty], mixture)[1::2])
         advised = list(promises(mixture, penalty))
         simulated = simulate(mixture, penalty, np.r_[grid, [row["lambda"] for row in advised]])

@@ -118,9 +118,6 @@ def paper(scratch: Path) -> None:
         "peak MB of all processes": whole["peak_mb"],
         "MB on disk": sum(f.stat().st_size for f in (folder / "results").rglob("*")) / 1e6,
         "wall seconds with nothing to do": workflow(folder, None)["seconds"],
-        "CPU seconds beyond the paper's theory": cpu_of(
-            "finite_size|advice|maps|margins|universality|gaussian"
-        ),
         "CPU seconds but for the cross-check": ours,
         "CPU seconds of the CVXPY loop": loop["cpu_seconds"].sum(),
         "times faster than the CVXPY loop": loop["cpu_seconds"].sum() / ours,

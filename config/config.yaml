@@ -10,7 +10,6 @@ experiments:
   - name: gmm_750 # Figures 1 to 3
     data: {paper: gmm_750}
     maps: true
-    bits: [1, ternary, 2, 4]
     lambdas:
       l2: &l2
         [1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000,
@@ -28,6 +27,10 @@ experiments:
   - name: gmm_750_balanced # The model of the proofs, on which the theorems are judged
     data: {paper: gmm_750, sampling: balanced}
     lambdas: {l2: *l2, l1: *l1_750, linf: *linf}
+
+  - name: noisier # Error against bits, where the errors are large enough to matter
+    data: {paper: gmm_750, sigma: 2}
+    bits: [1, ternary, 2, 4]
 
   - name: gmm_1200 # Figures 4a, 6ab and 7ab
     data: {paper: gmm_1200}

@@ -8,10 +8,12 @@ import struct
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 
 from onebit.pipeline.config.loading import load_study
@@ -81,6 +83,56 @@ def run(command, cwd, check=True, timeout=600, **environment):
     )
     assert not check or done.returncode == 0, done.stdout[-5000:]
     return done
+
+
+@contextmanager
+def opened(path):
+    """A page in a browser that is offline. It must raise no error and open no dialog."""
+    browser = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if not browser:
+        pytest.skip("needs chromium or google-chrome on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page(offline=True)
+        problems = []
+        for event in ("pageerror", "requestfailed"):
+            page.on(event, lambda problem: problems.append(problem))
+        page.on("dialog", lambda dialog: (problems.append(dialog), dialog.dismiss()))
+        page.goto(path.as_uri())
+        yield page
+    assert not problems
+
+
+def check_report(results):
+    """Its links lead somewhere, it prints whole, and it fits a phone. Returns its first screen."""
+    assert str(results.parents[1]) not in (results / "report.html").read_text()
+    with opened(results / "report.html") as page:
+        anchors = page.eval_on_selector_all("a[href^='#']", "all => all.map(a => a.hash.slice(1))")
+        places = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
+        assert len(anchors) > 3
+        assert set(anchors) <= set(places)
+        assert len(places) == len(set(places))
+        for link in page.locator("figure").first.locator("a[download]").all():
+            with page.expect_download() as download:
+                link.click()
+            saved = results / "figures" / download.value.suggested_filename
+            assert Path(download.value.path()).read_bytes() == saved.read_bytes()
+        page.evaluate("scrollTo(0, 0)")
+        first = page.eval_on_selector_all(
+            "p, li, tr",
+            "all => all.filter(e => e.getBoundingClientRect().bottom < 720).map(e => e.innerText)",
+        )
+        page.set_viewport_size({"width": 390, "height": 844})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        # A4 less its margins is 680 by 1009 pixels.
+        page.set_viewport_size({"width": 680, "height": 1009})
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 680
+        least = page.evaluate("document.documentElement.scrollHeight") / 1009
+        pages = len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+        assert 1 < least <= pages <= 1.6 * least + 1
+    return "\n".join(first)
 
 
 def onebit(*arguments, cwd, check=True):

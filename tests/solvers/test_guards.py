@@ -73,11 +73,11 @@ def test_a_wrong_solution_is_named(monkeypatch, fault):
         W[lambdas == 0.25, 0, 2] += fault
         return W
 
-    monkeypatch.setattr(Lasso, "path_methods", lambda self: [wrong])
+    monkeypatch.setattr(Lasso, "path_methods", lambda *_: [wrong])
     with pytest.raises(NumericalError, match=r"l1 at λ = 0.25 for class 2: .* bound 1.00e-0\d"):
         solve_path(X, Y, "l1", [1, 0.25, 0.1])
 
-    monkeypatch.setattr(Lasso, "path_methods", lambda self: [wrong, right])
+    monkeypatch.setattr(Lasso, "path_methods", lambda *_: [wrong, right])
     weights = solve_path(X, Y, "l1", [1, 0.25, 0.1]).weights
     assert worst_gap(X, Y, weights, "l1", [1, 0.25, 0.1]) <= 1e-8
 

@@ -7,6 +7,7 @@ import runpy
 import sys
 from graphlib import TopologicalSorter
 from modulefinder import ModuleFinder
+from pathlib import Path
 
 import pytest
 
@@ -39,7 +40,12 @@ def test_tracking_agrees_with_the_imports_in_the_bytecode(name):
     finder = ModuleFinder(path=[str(ROOT / "workflow")])
     finder.run_script(str(SCRIPTS / f"{name}.py"))
     found = {module.__file__ for key, module in finder.modules.items() if key != "onebit"}
-    assert found - {None} == set(map(str, code_files(SCRIPTS / f"{name}.py")))
+    tracked = set(map(str, code_files(SCRIPTS / f"{name}.py")))
+    assert tracked <= found
+    # Anything else is reached only through an __init__ from which the script takes no name.
+    for path in tracked:
+        sources = {module for module in imported(Path(path)) if module.startswith("onebit.")}
+        assert {finder.modules[m].__file__ for m in sources & finder.modules.keys()} <= tracked
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_corruption_is_exact_even_and_keeps_class_sizes(k, extra, share):
     assert np.ptp(confusion.sum(axis=1)) <= 1
     assert np.ptp(wrong) <= 1
     assert wrong.sum() / n == corrupted_share(n, k, c)
-    counts = draw_counts(n, k, c, "balanced", np.random.default_rng(0))
+    counts = draw_counts(Mixture(1, n, k, c=c, sampling="balanced"), np.random.default_rng(0))
     assert np.array_equal(np.diag(counts), np.diag(confusion))
     assert np.array_equal(np.sort(counts), np.sort(confusion))
     if n % k == 0:
@@ -46,7 +46,7 @@ def test_iid_counts_are_multinomial_as_eq_1_says():
     chances = np.where(np.eye(k), 1 - c, c / (k - 1)).ravel() / k
     trials = (draw(d=1, c=c, trial=trial) for trial in range(3000))
     from_rows = [np.bincount(k * t.true_labels + t.labels, minlength=k * k) for t in trials]
-    direct = [draw_counts(n, k, c, "iid", rng).ravel() for _ in range(3000)]
+    direct = [draw_counts(Mixture(1, n, k, c=c), rng).ravel() for _ in range(3000)]
     for counts in (from_rows, direct):
         assert np.mean(counts, axis=0) == pytest.approx(n * chances, abs=0.25)
         covariance = n * (np.diag(chances) - np.outer(chances, chances))

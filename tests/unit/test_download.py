@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from onebit.errors import InputError
-from onebit.pipeline.locations import MNIST_SUBSET
+from onebit.pipeline.locations import MNIST_MOMENTS, MNIST_SUBSET
 from onebit.readers import originals
 from support import Project, study
 
@@ -68,15 +68,17 @@ def test_other_digits_come_from_a_mirror(mirrors, mnist_folder, tmp_path):
     files, urls = mirrors
     files |= {f"{n}.gz": gzip.compress((mnist_folder / n).read_bytes(), 1) for n in originals.MD5}
     data = {"kind": "mnist", "digits": [7, 1], "per_class": 150}
-    config = study({"l2": [100]}, data, cross_check=False)
+    config = study({"l2": [100]}, data, cross_check=False, moment_theory=True)
     project = Project(tmp_path, config | {"mnist_mirrors": urls(["503", "good"])})
     project.snakemake("tables")
-    assert 0 < project.table("curves")["value"].item() < 0.05
+    assert "moment_theory" in set(project.table("curves")["source"])
+    assert 0 < project.table("curves").query("quantity == 'error'")["value"].max() < 0.05
 
 
 def test_the_committed_subset_is_what_its_rule_cuts(mnist_folder, tmp_path):
     Project(tmp_path, {"mnist_folder": str(mnist_folder)}).snakemake("mnist_subset")
-    (made,) = tmp_path.glob("results/cache/subset/*.npz")
-    with np.load(made) as cut, np.load(MNIST_SUBSET) as committed:
-        assert list(cut) == list(committed)
-        assert all(np.array_equal(cut[name], committed[name]) for name in cut)
+    made = sorted(tmp_path.glob("results/cache/subset/*.npz"))
+    for path, ours in zip(made, (MNIST_MOMENTS, MNIST_SUBSET), strict=True):
+        with np.load(path) as cut, np.load(ours) as committed:
+            assert list(cut) == list(committed)
+            assert all(np.array_equal(cut[name], committed[name]) for name in cut)

@@ -9,7 +9,7 @@ import pytest
 from onebit.datasets.parameters import Mixture
 from onebit.errors import NumericalError
 from onebit.pipeline import job
-from onebit.pipeline.settings import Block, Solve
+from onebit.pipeline.settings import Block, Score, Solve
 from onebit.solvers import solve as solving
 from support import run, script_main
 
@@ -28,7 +28,7 @@ def dataset(tmp_path, monkeypatch):
 def test_a_disagreement_beyond_the_certificates_fails():
     for settings in (PATH, Solve("l2", "cvxpy", (1, 10), check=0.7)):
         solve("data.h5", [], "weights.h5", settings, threads=1)
-        evaluate("data.h5", "weights.h5", [], f"{settings.solver}.h5", settings)
+        evaluate("data.h5", "weights.h5", [], f"{settings.solver}.h5", Score(**vars(settings)))
     curve(["path.h5", "cvxpy.h5"], [], "curve.h5", checks=1)
     with h5py.File("cvxpy.h5", "r+") as file:
         file["certificate/objective"][0, 0, 2] *= 1 + 1e-5
@@ -44,7 +44,7 @@ def test_a_cvxpy_job_takes_its_lambda_from_an_auto_grid():
 
 
 def test_an_uncertified_solution_fails_the_job_and_says_which(monkeypatch, tmp_path):
-    (honest, *_) = solving._methods(solving.PENALTIES["l2"], "path")
+    (honest, *_) = solving._methods(solving.PENALTIES["l2"], "path", None)
 
     def spoilt(*arguments):
         W = honest(*arguments)

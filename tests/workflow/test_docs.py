@@ -97,7 +97,9 @@ def test_the_recipe_for_a_new_penalty_needs_nothing_else(tmp_path):
     module.write_text(text.replace("MaxNorm())", "MaxNorm(), ElasticNet())"))
     project = Project(tmp_path / "work", study({"elastic": [0.1, 5, 1e4]}), checkout)
     project.snakemake("contents")
-    errors = project.table("curves").query("quantity == 'error'")["value"].tolist()
+    curves = project.table("curves").query("quantity == 'error'").groupby("source")["value"]
+    errors, predicted = (curves.get_group(s).tolist() for s in ("simulation", "moment_theory"))
+    assert predicted[-2:] == pytest.approx(errors[1:], abs=0.1)
     assert errors[1] < errors[2] == pytest.approx(2 / 3)
     assert project.table("certificates")["worst_gap"].item() <= 1e-6
 

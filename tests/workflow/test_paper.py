@@ -10,7 +10,7 @@ import pytest
 from onebit.paper.claims import KINDS, Evidence, verdicts
 from onebit.pipeline.locations import PUBLISHED_POINTS
 from onebit.pipeline.tables import read_frame
-from support import ROOT, run
+from support import ROOT, check_report, opened, run
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("paper")]
 
@@ -103,6 +103,24 @@ def test_the_default_run_reproduces_the_paper(finished):
     assert found == {name: "does not hold" if name in FAILING else "holds" for name in CLAIMS}
     assert (pd.read_csv(results / "tables/certificates.csv")["cvxpy_checks"] == 10).all()
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 2e9
+
+
+def test_the_report_gives_its_verdict_first_and_links_claims_with_figures(finished):
+    results = finished[0] / "results" / "paper"
+    first = check_report(results)
+    assert first.startswith("The paper reproduces")
+    assert all(CLAIMS[name].claim in first for name in FAILING)
+    with opened(results / "report.html") as page:
+        page.locator("#claim-sparsity_gmm_750 a").first.click()
+        assert page.evaluate("location.hash") == "#figure2"
+        for figure in page.locator("figure").all():
+            for link in figure.locator("a[href^='#claim']").all():
+                back = f"{link.get_attribute('href')} a[href='#{figure.get_attribute('id')}']"
+                assert page.locator(back).count() == 1
+    images = [path.read_bytes() for path in results.glob("figures/*.png")]
+    assert len(set(images)) == len(images)
+    for name in ("figure5", "universality"):
+        assert "moment_theory" in set(pd.read_csv(results / f"figures/{name}.csv")["source"])
 
 
 def test_every_criterion_is_seen_to_fail():

@@ -74,7 +74,7 @@ AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
         ("../scripts/figure.py", {"figure", "report", "files"}),
         ("pipeline/job.py", {"mixture", "path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
         ("theory/prox.py", {"theory", "advise", *AFTER_EVALUATION}),
-        ("solvers/certificate.py", {"path", "cvxpy", *AFTER_EVALUATION}),
+        ("solvers/certificate.py", {"path", "cvxpy", "advise", *AFTER_EVALUATION}),
     ],
 )
 def test_edited_code_reruns_its_stage_and_what_follows(project, module, rules):

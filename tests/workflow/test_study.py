@@ -13,7 +13,7 @@ from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
 from onebit.pipeline.keys import with_sources
 from onebit.solvers import solve_path
-from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, plan, study
+from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, opened, plan, study
 
 # The tests share one run, so they go to one worker.
 pytestmark = pytest.mark.xdist_group("study")
@@ -25,6 +25,7 @@ CONFIG = {
     "trials": 2,
     "experiments": [
         {"name": "été 1", "data": MIXTURE, "lambdas": GRIDS, "maps": True},
+        {"name": "again", "data": MIXTURE, "lambdas": {"l2": GRIDS["l2"]}, "bits": [1, 2]},
         {"name": "s", "data": BALANCED, "lambdas": {"l2": [1, 100]}, "sweep": {"n": [24, 25]}}
         | {"simulate": False},
         {"name": "paper", "data": PAPER, "lambdas": {"l1": [30, 100]}, "cross_check": False},
@@ -134,27 +135,25 @@ def test_the_plan_and_the_rules_agree_on_every_input(project, monkeypatch):
     assert edges == expected
 
 
-def test_the_report_shows_its_figures_offline_in_a_browser(project):
-    browser = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    if not browser:
-        pytest.skip("needs chromium or google-chrome on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser).new_page(offline=True)
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("requestfailed", lambda request: problems.append(request.url))
-        page.goto((project.results / "report.html").as_uri())
-        page.wait_for_selector(".onebit figure img")
+def test_the_report_shows_every_figure_and_counts_a_solution_once(project):
+    with opened(project.results / "report.html") as page:
         widths = page.eval_on_selector_all(".onebit img", "all => all.map(i => i.naturalWidth)")
-        assert len(widths) == len(list(project.results.glob("figures/*.png")))
-        assert min(widths) >= 1000
-        assert page.locator(".onebit h2").first.inner_text() == "The paper's main results"
         text = page.locator(".onebit").inner_text()
-    assert not problems
+    assert len(widths) == len(list(project.results.glob("figures/*.png")))
+    assert min(widths) >= 1000
     assert TABLE["train"] in text
-    assert f"{project.table('certificates')['worst_gap'].max():.1e}" in text
+    certificates = project.table("certificates")
+    assert f"{certificates['worst_gap'].max():.1e}" in text
+    distinct = certificates.query("experiment != 'again'")["solutions"].sum()
+    assert f"rest on {distinct:,} different solutions" in text
+
+
+def test_each_classes_error_is_listed_under_its_name(project):
+    rows = project.table("class_errors").query("experiment == 'own' and source == 'simulation'")
+    balanced = rows[rows["quantity"] == "balanced_error"]["value"]
+    assert set(rows["class"].dropna()) == {"aster", "dahlia", "iris", "poppy"}
+    rows = rows[rows["quantity"] == "class_error"]
+    assert rows.groupby("lambda")["value"].mean().tolist() == pytest.approx(balanced.tolist())
 
 
 def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch):

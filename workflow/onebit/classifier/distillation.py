@@ -6,6 +6,7 @@ a time, while Adam refits the others. Pruning fixes the smallest at zero in the 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ _RATES = {"levels": 0.2, "floats": 0.1, "scales": 0.03, "biases": 0.05}
 _STEPS, _BATCH, _ROUND = 300, 256, 10
 _FIXING = 0.1, 0.85  # the part of the training in which weights are fixed
 _SCALES_FIXED = 0.6
+_MOST_KEPT = 2 * 10**6
 _OVERLAP = 0.5  # a row on which the models agree less than this, over k, is given up
 
 
@@ -57,12 +59,12 @@ class Distiller:
     teacher: Stack
     units: Singles
     sizes: Singles
-    patience: int
+    patience: float
     seed: int
 
     @property
     def steps(self) -> int:
-        return _STEPS * self.patience
+        return round(_STEPS * self.patience)
 
     def prune(self, start: Stack, nonzeros: int) -> Factored:
         """Keep so many weights, or fewer if `start` has fewer."""
@@ -111,7 +113,7 @@ class Distiller:
             done = step / self.steps
             if levels:
                 values.x.clip(-top, top, out=values.x)
-            if step % _ROUND == 0 and done > _FIXING[0]:
+            if step % min(_ROUND, self.steps // 20) == 0 and done > _FIXING[0]:
                 left = max(0.0, 1 - (done - _FIXING[0]) / (_FIXING[1] - _FIXING[0])) ** 2
                 if levels:
                     _fix_nearest(values.x, free, top, left * share_free)
@@ -137,13 +139,22 @@ class Distiller:
         largest = raw.max(axis=2, keepdims=True)
         return lengthen(shorten(raw / largest, "uint8")) * largest / self.units
 
+    @cached_property
+    def _taught(self) -> Singles | None:
+        """The teacher's probabilities for all rows, if they are few enough to be worth keeping."""
+        problem = self.problem
+        few = problem.n * self.teacher.b.size <= _MOST_KEPT and problem.d > 4 * problem.k
+        return softmax(problem.scores(self.teacher, problem.Z)) if few else None
+
     def _gradient(self, stack: Stack, rng: np.random.Generator) -> Stack:
         """Of the cross-entropy with the teacher, on a batch of rows."""
         problem = self.problem
         batch = max(_BATCH, problem.n // self.steps * 2)
         rows = rng.integers(problem.n, size=batch) if batch < problem.n else slice(None)
         Z = problem.Z[rows]
-        ours, theirs = (softmax(problem.scores(each, Z)) for each in (stack, self.teacher))
+        ours = softmax(problem.scores(stack, Z))
+        known = self._taught
+        theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known[..., rows]
         overlap = np.einsum("mkn,mkn->mn", ours, theirs)
         ours -= theirs
         ours *= (problem.training[:, rows] * overlap / (overlap + _OVERLAP / problem.k))[:, None]

@@ -23,6 +23,7 @@ from onebit.compression import sparsify
 _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
 _ROBUST_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
 _MARGIN = 0.001  # by which another method must beat the usual one
+_FEW_ROWS = 256
 _ENOUGH_ROWS = 3000  # held out, to compare small models
 
 
@@ -142,7 +143,8 @@ class Trainer:
             else preparation.spread.deviation * self.units
         )
         # Random features are many and alike, so weights can make up for each other, given time.
-        patience = 9 if preparation.hidden else 1
+        # With few rows each step sees them all, and fewer steps do as well.
+        patience = 9 if preparation.hidden else 1 if self.problem.n > _FEW_ROWS else 0.3
         return Distiller(
             self._quick,
             self.reference.calibrated,

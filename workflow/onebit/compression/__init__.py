@@ -17,18 +17,22 @@ _BINS = 1024
 
 def one_bit(W: Floats) -> Floats:
     """sign(W) with exactly two values: a zero weight becomes +1."""
-    return np.where(W < 0, -1.0, 1.0)
+    return 1.0 - 2.0 * (W < 0)
 
 
 def sparsify(W: Floats, share: ArrayLike) -> Floats:
     """Keep the ⌈d·share⌉ largest magnitudes of each column; `share` has W's leading shape."""
     d = W.shape[-2]
     # The factor keeps round-off in d·share from adding a weight, as in 100 × 0.07.
-    keep = np.ceil(d * np.asarray(share) * (1 - 1e-12))[..., None, None]
-    order = np.argsort(-np.abs(W), axis=-2, kind="stable")
-    kept = np.empty(W.shape, dtype=bool)
-    np.put_along_axis(kept, order, np.arange(d)[:, None] < keep, axis=-2)
-    return np.where(kept, W, 0.0)
+    keep = np.ceil(d * np.full(W.shape[:-2], share) * (1 - 1e-12))[..., None, None]
+    size = np.abs(W)
+    place = (d - keep).clip(0, d - 1).astype(int)
+    least = np.take_along_axis(np.sort(size, axis=-2), place + np.zeros(W.shape[-1], int), axis=-2)
+    kept = size > least
+    # Of equal magnitudes, the first are kept.
+    if (tied := (size == least) & (least > 0)).any():
+        kept |= tied & (tied.cumsum(axis=-2) <= keep - kept.sum(axis=-2, keepdims=True))
+    return W * kept + 0.0
 
 
 def nonzero_share(W: Floats) -> Floats:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from onebit.paper.experiments import BALANCED, EXPERIMENTS, SPARSITY
 from onebit.plots.chart import (
+    LEAST_ERROR,
     SHARES,
     Chart,
     Curve,
@@ -38,42 +39,44 @@ def _seen(curve: Curve, quantity: str = "error") -> pd.DataFrame:
     return rows[rows["lambda"].between(*_span(curve))]
 
 
-def _mark(axes: Axes, lam: float, text: str, height: float = 0.97) -> None:
-    """A vertical rule, with its text on the side that has more room."""
-    axes.axvline(lam, color="0.3", linewidth=0.5, zorder=1)
-    left = lam**2 > np.prod(axes.get_xlim())
+def _point_at(axes: Axes, lam: float, error: float, text: str) -> None:
+    """The lower left corner of a panel is empty, so the text goes there."""
+    leader = {
+        "arrowstyle": "->",
+        "color": "0.3",
+        "linewidth": 0.5,
+        "shrinkB": 3,
+        "relpos": (1, 0.5),
+    }
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    target = lam, max(error, axes.get_ylim()[0])
     axes.annotate(
-        text,
-        (lam, height),
-        (-3 if left else 3, 0),
-        axes.get_xaxis_transform(),
-        "offset points",
-        ha="right" if left else "left",
-        va="top" if height > 0.5 else "bottom",
+        text, target, (0.03, 0.04), textcoords="axes fraction", bbox=box, arrowprops=leader
     )
 
 
 def _short(share: float) -> str:
-    return percent(float(f"{share:.2g}"))
+    return f"< {percent(LEAST_ERROR)}" if share < LEAST_ERROR else percent(float(f"{share:.2g}"))
 
 
 def _claim(curve: Curve, errors: Axes, shares: Axes | None) -> None:
     """Mark the λ of the claimed sparsity, or else that of the least error."""
     rows = _seen(curve, curve.errors[-1])
     lam, error = least(rows)[["lambda", "value"]].iloc[0]
-    text = f"{'one bit' if shares else 'best'}: {_short(error)}"
-    share = curve.series("paper_theory", "nonzero_share")
-    factor = SPARSITY[curve.experiment.removesuffix(BALANCED)]
-    if shares and share["value"].min() < 1 / factor < share["value"].max():
-        place = np.interp(-1 / factor, -share["value"], np.log(share["lambda"]))
-        error = np.exp(np.interp(place, np.log(rows["lambda"]), np.log(rows["value"].clip(1e-300))))
-        _mark(errors, lam := np.exp(place), f"{_short(error)} error", 0.03)
-        _mark(shares, lam, f"{factor}× sparser", 0.03)
-    elif curve.penalty != "l1":
-        _mark(errors, lam, text, 0.97)
-        if shares:
-            at = _seen(curve, "boundary_share").set_index("lambda")["value"]
-            _mark(shares, lam, _short(at[lam]) if lam in at else "", 0.03)
+    text = f"{'one bit' if shares else 'best'}:\n{_short(error)}"
+    if shares and curve.penalty == "l1":
+        share = curve.series("paper_theory", "nonzero_share")
+        factor = SPARSITY[curve.experiment.removesuffix(BALANCED)]
+        if not share["value"].min() < 1 / factor < share["value"].max():
+            return
+        lam = np.exp(np.interp(-1 / factor, -share["value"], np.log(share["lambda"])))
+        logs = np.log(rows[["lambda", "value"]].clip(1e-300))
+        error = np.exp(np.interp(np.log(lam), logs["lambda"], logs["value"]))
+        text, above = f"at {factor}×:\n{_short(error)}", shares.get_xaxis_transform()
+        shares.annotate(f"{factor}×\nfewer", (lam, 0.95), (3, 0), above, "offset points", va="top")
+    _point_at(errors, lam, error, text)
+    for axes in (errors, shares) if shares else ():
+        axes.axvline(lam, color="0.6", linewidth=0.5, zorder=1)
 
 
 def mixtures(curves: list[Curve]) -> Chart:
@@ -84,10 +87,11 @@ def mixtures(curves: list[Curve]) -> Chart:
     seen = np.concatenate([_seen(c, quantity)["value"] for c in curves for quantity in c.errors])
     for column, curve in enumerate(curves):
         errors, shares = chart.panels[0, column], chart.panels.get((1, column))
-        size = {"markersize": 2.1} if several else {}
         for quantity in [*curve.errors, *filter(None, [share])]:
             axes = shares if shares and quantity == share else errors
-            chart.draw(axes, curve, quantity, "simulation", **size)
+            # The sparsified weights' points lie on the others, which must show around them.
+            size = (2.3 if several else 3.2) * (0.6 if quantity == "error_sparsified" else 1)
+            chart.draw(axes, curve, quantity, "simulation", markersize=size)
             chart.draw(axes, curve, quantity, "finite_size_theory", "paper_theory")
         error_axis(errors, seen, "error" * (column == 0))
         lambda_axis(errors, _span(curve), label=not shares)
@@ -119,7 +123,8 @@ def mnist(curves: list[Curve]) -> Chart:
         best = {q: least(_seen(curve, q)).iloc[0] for q in curve.errors}
         names = {"error": "best", "error_one_bit": "one bit"}
         text = "\n".join(f"{names[q]}: {row['value']:.1%}" for q, row in best.items())
-        _mark(axes, best[curve.errors[-1]]["lambda"], text)
+        last = best[curve.errors[-1]]
+        _point_at(axes, last["lambda"], last["value"], text)
     return chart.finish()
 
 

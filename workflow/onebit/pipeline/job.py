@@ -69,6 +69,7 @@ def file_digest(path: Path) -> str:
 def script(main: F) -> F:
     """Under Snakemake, call `main` with the rule's inputs, outputs and params, by their names."""
     if snakemake := main.__globals__.get("snakemake"):
+        gc.set_threshold(200_000)  # most of a short job is imports, which make little garbage
         arguments = {**snakemake.input, **snakemake.output, **snakemake.params}
         arguments |= {"threads": snakemake.threads}
         run(main, arguments, list(snakemake.output), Path(snakemake.log[0]))

@@ -49,7 +49,7 @@ class Predict:
     lambdas: tuple[float, ...]
     theories: tuple[str, ...]
     bits: Bits = ()
-    most_draws: int = 128
+    most_draws: int = 1000
 
 
 @dataclass(frozen=True)

@@ -48,21 +48,26 @@ def build(table: Table, paths: Sequence[str]) -> pd.DataFrame:
     if table.name not in ("curves", "class_errors"):
         return frame
     frame["trials"] = frame["trials"].astype("Int64").mask(frame["trials"] == 0)
-    by_class = frame["quantity"].astype(str).str.startswith(CLASS_ERROR)
-    if table.name == "curves":
-        return frame[~by_class]
+    quantities = frame["quantity"].astype(str)
+    by_class = quantities.str.startswith((CLASS_ERROR, "error_balanced"))
+    return frame[~by_class] if table.name == "curves" else _named(frame[by_class], table, paths)
+
+
+def _named(errors: pd.DataFrame, table: Table, paths: Sequence[str]) -> pd.DataFrame:
+    """Classes go by their positions in the cache, and by their names in a table."""
     names = {
-        (caption.experiment, f"{CLASS_ERROR}{position}"): name
+        (caption.experiment, str(position)): name
         for caption, path in zip(table.captions, paths, strict=True)
-        for position, name in enumerate(
-            storage.read_array(path, "classes") if caption.trials else []
-        )
+        if caption.trials
+        for position, name in enumerate(storage.read_array(path, "classes"))
     }
-    pairs = frame.loc[by_class, ["experiment", "quantity"]].to_numpy()
+    positions = [quantity.partition(CLASS_ERROR)[2] for quantity in errors["quantity"]]
     classes = [
-        names.get((name, quantity), quantity[len(CLASS_ERROR) :]) for name, quantity in pairs
+        names.get(pair, pair[1]) for pair in zip(errors["experiment"], positions, strict=True)
     ]
-    return frame[by_class].assign(quantity=classes).rename(columns={"quantity": "class"})
+    errors = errors.assign(quantity=["class_error" if p else "balanced_error" for p in positions])
+    errors.insert(5, "class", classes)
+    return errors
 
 
 def _flat(value: Any) -> Any:

@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from onebit.plots.style import THEORIES, Look, look_of, percent
+from onebit.plots.style import THEORIES, Look, look_of, percent, power_of_ten
 
 SHARES = {"nonzero_share": "non-zero weights", "boundary_share": "on the boundary"}
 _COLUMN = 3.4  # inches
-_LEAST_ERROR = 1e-15
+LEAST_ERROR = 1e-10  # below it, a few draws decide any average
 
 
 @dataclass(frozen=True)
@@ -148,13 +148,13 @@ def log_axis(axis: Any, ticks: int, label: Any = None) -> None:
     """Whole powers of ten, in plain text, which is quick to draw and matches the other labels."""
 
     def power(value: float) -> str:
-        exponent = str(round(np.log10(value))).translate(
-            str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+        return (
+            f"{value:g}" if 0.05 < value < 2000 or narrow else power_of_ten(round(np.log10(value)))
         )
-        return f"{value:g}" if 0.05 < value < 2000 or np.log10(value) % 1 else f"10{exponent}"
 
     low, high = np.log10(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(numticks=ticks, subs=(1, 2, 5) if high - low < 1.7 else (1,)))
+    narrow = high - low < 1.7
+    axis.set_major_locator(LogLocator(numticks=ticks, subs=(1, 2, 5) if narrow else (1,)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: (label or power)(value)))
 
@@ -170,11 +170,14 @@ def percent_axis(axes: Axes, label: str) -> None:
     axes.yaxis.set_major_formatter(lambda share, _: percent(share))
 
 
-def error_axis(axes: Axes, errors: Any, label: str = "error") -> None:
-    """Logarithmic if these errors, which must all be in view, come near zero."""
+def error_axis(axes: Axes, errors: Any, label: str = "error", near: float = 0.01) -> None:
+    """Logarithmic if these errors, which must all be in view, fall far and to below `near`."""
     errors = np.asarray(errors, float)
-    if not len(errors) or not 0 < errors.min() < min(0.01, errors.max() / 20):
+    if not len(errors) or not 0 < errors.min() < min(near, errors.max() / 8):
         return percent_axis(axes, label)
     axes.set(yscale="log", ylabel=label)
-    axes.set_ylim(max(errors.min() / 3, _LEAST_ERROR), min(errors.max() * 3, 1.3))
+    axes.set_ylim(
+        max(errors.min() / (4 if near < 1 else 1.5), LEAST_ERROR),
+        min(errors.max() * (3 if near < 1 else 1.5), 1.3),
+    )
     log_axis(axes.yaxis, 6, percent)

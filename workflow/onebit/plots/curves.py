@@ -52,6 +52,7 @@ def everything(curves: list[Curve]) -> Chart:
 
 def _checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
     published = curve.published[curve.published["quantity"] == quantity]
+    compressed = quantity in curve.errors[1:]
     for label, marker, source, rows in [
         ("CVXPY, one trial", "+", "cvxpy_check", curve.series("cvxpy_check", quantity)),
         ("published", "x", "published", published[published["source"] == "simulation"]),
@@ -67,10 +68,10 @@ def _checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
                 "marker": marker,
                 "markersize": 4.5,
                 "linestyle": "none",
-                "color": "black",
+                "color": "0.5" if compressed else "black",
             }
             axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
-            chart.key(label, 2, **style)
+            chart.key("grey: compressed" if compressed else label, 2 + compressed, **style)
             rows = rows[["lambda", "source", "quantity", "value"]].assign(source=source)
             chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
 
@@ -98,7 +99,7 @@ def bits(curves: list[Curve]) -> Chart:
     axes.set(xscale="log", xlabel="bits a weight")
     log_axis(axes.xaxis, 6)
     axes.set_xticks([0.5, 1, 1.6, 2, 4, 8, 16, 32], ["0.5", "1", "1.6", "2", "4", "8", "16", "32"])
-    error_axis(axes, np.concatenate(errors or [[]]), "error at the best λ")
+    error_axis(axes, np.concatenate(errors or [[]]), "error at the best λ", near=1)
     return chart.finish()
 
 

@@ -72,5 +72,8 @@ def percent(share: float) -> str:
     if share == 0 or abs(share) >= 0.9e-4:
         return f"{float(f'{100 * share:.3g}'):g}%"
     digit, power = f"{share:.0e}".split("e")
-    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{f'{digit}×' * (digit != '1')}10{raised}"
+    return f"{digit}×" * (digit != "1") + power_of_ten(int(power))
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter
 
 from onebit.plots.chart import Chart, Curve, error_axis, least, log_axis, title
 from onebit.plots.style import REVERSED_MAP, Look, look_of, percent
 
-_FEW_LAMBDAS, _MOST_TICKS = 3, 5
-_GREYS = LinearSegmentedColormap.from_list("λ", ["0.8", "0.1"])
+_MOST_LINES, _MOST_MAPS, _MOST_TICKS = 5, 3, 5
 _MEANINGS = {
     "c": "share of wrong labels, c",
     "d": "features, d",
@@ -45,7 +44,11 @@ def _across(
     places = [place for place, rows in enumerate(found) if len(rows)]
     about = [{"experiment": c.experiment, "penalty": c.penalty} | c.swept for c in curves]
     rows = pd.concat(found, ignore_index=True).assign(best=lam is None)
-    return pd.DataFrame([about[place] for place in places]).join(rows, how="right").set_axis(places)
+    return (
+        pd.DataFrame([about[place] for place in places])
+        .join(rows, how="right")
+        .set_axis(pd.Index(places, int))
+    )
 
 
 def _spelt(value: Any) -> str:
@@ -54,44 +57,41 @@ def _spelt(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def _shown(shared: list[float], most: int) -> list[float]:
+    """A few λ, spread over those that all share. The figure's table has the others too."""
+    places = (np.arange(most) + 0.5) * len(shared) / most
+    return shared if len(shared) <= most else [shared[int(place)] for place in places]
+
+
 def _lines(penalties: dict[str, list[Curve]], key: str) -> Chart:
-    chart = Chart.grid(len(penalties), 1, 0.9 + 1.5 * len(penalties), sharex=True)
+    chart = Chart.grid(len(penalties), 1, 0.8 + 1.7 * len(penalties), sharex=True)
     for axes, (penalty, curves) in zip(chart.panels.values(), penalties.items(), strict=True):
         values, shared, errors = [curve.swept[key] for curve in curves], _shared(curves), []
         numeric = all(type(value) in (int, float) for value in values)
-        x = np.array(values if numeric else range(len(values)), float)
-        shade = ScalarMappable(
-            LogNorm(min(shared, default=1), max(shared, default=1) * 1.01), _GREYS
-        )
-        wanted: list[Any] = [("error", lam) for lam in shared]
-        wanted += [(quantity, None) for quantity in curves[0].errors]
-        for quantity, lam in wanted:
+        x, own = np.array(values if numeric else range(len(values)), float), look_of(penalty)
+        shown = _shown(shared, _MOST_LINES)
+        greys = dict(zip(shown, np.linspace(0.75, 0.1, len(shown)), strict=True))
+        looks: dict[tuple[str, float | None], Look] = {
+            ("error", lam): Look(f"{own.label}, λ = {lam:g}", str(greys.get(lam)), own.marker)
+            for lam in shared
+        }
+        for quantity in curves[0].errors:
             look = look_of(penalty, quantity)
-            look = look._replace(label=f"{look.label}, best λ")
-            sources = list(
-                dict.fromkeys(filter(None, ["simulation", *(c.theory(quantity) for c in curves)]))
-            )
-            if lam is not None:
-                look = Look(
-                    f"{look_of(penalty).label}, λ = {lam:g}", shade.to_rgba(lam), look.marker
-                )
-                sources = [curves[0].source()] if len(shared) > _FEW_LAMBDAS else sources
-            for source in sources:
+            looks[quantity, None] = look._replace(label=f"{look.label}, best λ")
+        for (quantity, lam), look in looks.items():
+            theories = dict.fromkeys(filter(None, (curve.theory(quantity) for curve in curves)))
+            for source in ("simulation", *theories):
                 rows = _across(curves, source, quantity, lam)
-                rows = rows.iloc[np.argsort(x[rows.index.astype(int)])]
-                if not len(rows):
-                    continue
+                rows = rows.iloc[np.argsort(x[rows.index])]
                 chart.record(rows)
-                errors.append(rows["value"])
-                if lam is not None and len(shared) > _FEW_LAMBDAS:
-                    axes.plot(x[rows.index], rows["value"], color=look.colour, linewidth=0.4)
-                elif source == "simulation":
-                    chart.points(axes, x[rows.index], rows, look)
-                else:
-                    chart.line(axes, x[rows.index], rows, look, source)
-        if len(shared) > _FEW_LAMBDAS:
-            log_axis(chart.figure.colorbar(shade, ax=axes, label="fixed λ").ax.yaxis, 5)
-        title(axes, look_of(penalty).label)
+                if len(rows) and lam in (None, *shown):
+                    errors.append(rows["value"])
+                    if source == "simulation":
+                        joined = {"linestyle": "none" if theories else "-", "linewidth": 0.3}
+                        chart.points(axes, x[rows.index], rows, look, **joined)
+                    else:
+                        chart.line(axes, x[rows.index], rows, look, source)
+        title(axes, own.label)
         error_axis(axes, np.concatenate(errors or [[]]))
     axes.set_xlabel(_MEANINGS.get(key, key))
     if not numeric:
@@ -108,10 +108,7 @@ def _maps(penalties: dict[str, list[Curve]], keys: list[str]) -> Chart:
     for penalty, curves in penalties.items():
         shared = _shared(curves)
         for quantity in curves[0].errors:
-            for lam in [
-                None,
-                *shared[:: ceil(len(shared) / _FEW_LAMBDAS) or 1] * (quantity == "error"),
-            ]:
+            for lam in [None, *_shown(shared, _MOST_MAPS) * (quantity == "error")]:
                 at = "best λ" if lam is None else f"λ = {lam:g}"
                 panels[f"{look_of(penalty, quantity).label}, {at}"] = _across(
                     curves, None, quantity, lam
@@ -129,9 +126,7 @@ def _maps(penalties: dict[str, list[Curve]], keys: list[str]) -> Chart:
     norm.autoscale_None(errors)
     for name, found in panels.items():
         axes, grid = chart.panels[name], np.full((len(ys), len(xs)), np.nan)
-        grid[rows[found.index.astype(int)], columns[found.index.astype(int)]] = found["value"].clip(
-            low
-        )
+        grid[rows[found.index], columns[found.index]] = found["value"].clip(low)
         axes.pcolormesh(
             range(len(xs)), range(len(ys)), grid, norm=norm, cmap=REVERSED_MAP, rasterized=True
         )

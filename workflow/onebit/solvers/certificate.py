@@ -11,16 +11,24 @@ _ROUNDOFF = 16 * np.finfo(np.float64).eps
 _BLOCK_ROWS = 2048
 
 
+def tall_gram(X: Floats, solutions: int) -> Floats | None:
+    """XᵀX, if it is cheaper than the residuals of so many solutions. Solvers may only read it."""
+    if len(X) <= max(_BLOCK_ROWS, 4 * X.shape[1]) or X.shape[1] > 3 * solutions:
+        return None
+    gram = X.T @ X
+    gram.flags.writeable = False
+    return gram
+
+
 def certify(
-    X: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats
+    X: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats, gram: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """The objective and the relative duality gap of weights (L, d, k), both (L, k)."""
-    (L, d, k), n = W.shape, len(X)
-    if n <= max(_BLOCK_ROWS, 4 * d) or d > 3 * L * k:
+    if gram is None:
         return _gap(W, penalty, lambdas, *_from_residuals(X, Y, W))
 
-    # XᵀX is cheaper than the residuals of a tall X, and serves where round-off cannot matter.
-    G, XtY, total = X.T @ X, X.T @ Y, np.einsum("nk,nk->k", Y, Y)
+    # XᵀX serves where round-off cannot matter.
+    G, XtY, total = gram, (Y.T @ X).T, np.einsum("nk,nk->k", Y, Y)
     XtE = XtY - G @ W
     overlap = total - np.einsum("dk,ldk->lk", XtY, W)
     loss = overlap - np.einsum("ldk,ldk->lk", XtE, W)

@@ -24,6 +24,9 @@ class Homotopy(ABC):
     dual_order: float  # μ_max is this norm of b
     stride: float  # the least ratio of one μ to the last, for c to say what may be freed next
 
+    def __init__(self, gram: Floats | None = None) -> None:
+        self.gram = gram
+
     def accuracy(self, d: int) -> float:
         """The error in each c, relative to μ, that keeps the error in its dual norm harmless."""
         return float(3e-11 / d ** (1 / self.dual_order))
@@ -57,7 +60,7 @@ class Homotopy(ABC):
         n, d = X.shape
         wide = d > max(4 * n, 400)
         # One stride a class, with few columns in play, is cheaper than the whole Gram matrix.
-        short = len(lambdas) == 1 and d > 100 * Y.shape[1]
+        short = self.gram is None and len(lambdas) == 1 and d > 100 * Y.shape[1]
         short = short and lambdas[0] / 2 >= self.stride * self._mu_max(Y.T @ X).max()
         return (self.by_working_sets if wide or short else self.by_gram)(X, Y, lambdas, threads)
 
@@ -66,7 +69,7 @@ class Homotopy(ABC):
 
     def by_gram(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         d, k = X.shape[1], Y.shape[1]
-        G, B, mus = X.T @ X, Y.T @ X, lambdas / 2
+        G, B, mus = X.T @ X if self.gram is None else self.gram.copy(), Y.T @ X, lambdas / 2
         starts, sizes = self._mu_max(B), np.linalg.norm(Y, axis=0)
         W, w = np.empty((k, len(mus), d)), np.zeros((k, d))
 
@@ -166,7 +169,7 @@ class Linf(Homotopy):
     stride = 0.7
 
     def spare(self, n: int, m: int) -> int:
-        return 64 + 2 * n
+        return 64 + n // 2
 
     def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:
         least_norm(W, C, squares, gram, vertices=True)

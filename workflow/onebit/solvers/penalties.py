@@ -5,6 +5,7 @@ Arrays of weights or correlations are (..., d, k), and λ broadcasts against (..
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,8 +62,11 @@ class Penalty(ABC):
         """Give an interior-point solution w (d,) the exact structure of the minimiser."""
         return w
 
-    def path_methods(self) -> Sequence[Method]:
-        """Ways to solve a whole grid, to be tried in this order; needed if `has_path`."""
+    def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:
+        """Ways to solve a whole grid, to be tried in this order; needed if `has_path`.
+
+        `gram` is XᵀX, if that is known already.
+        """
         return ()
 
     def face(self, w: Floats) -> Face:
@@ -77,6 +81,8 @@ class Penalty(ABC):
         """The w (d,) of least wᵀHw − 2hᵀw + λf(w). `start` solves a problem like this one."""
         import cvxpy as cp
 
+        if lam >= self.lambda_max(h[:, None]):
+            return np.zeros(len(h))
         w = cp.Variable(len(h))
         loss = cp.quad_form(w, cp.psd_wrap(H)) - 2 * h @ w
         cp.Problem(cp.Minimize(loss + lam * self.expression(cp, w))).solve(cp.CLARABEL)
@@ -107,10 +113,10 @@ class Ridge(Penalty):
 
         return polish_l2(X, y, w, lam)
 
-    def path_methods(self) -> Sequence[Method]:
+    def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:
         from onebit.solvers.ridge import by_gram, by_qr
 
-        return by_gram, by_qr
+        return partial(by_gram, known=gram), by_qr
 
 
 class Norm(Penalty):
@@ -164,10 +170,10 @@ class Lasso(Norm):
 
         return polish_l1(X, y, w, lam / 2)
 
-    def path_methods(self) -> Sequence[Method]:
+    def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:
         from onebit.solvers.homotopy import L1
 
-        return L1().methods(self.polish)
+        return L1(gram).methods(self.polish)
 
     def face(self, w: Floats) -> Face:
         return Face(w != 0)
@@ -197,10 +203,10 @@ class MaxNorm(Norm):
 
         return polish_linf(X, y, w, lam / 2)
 
-    def path_methods(self) -> Sequence[Method]:
+    def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:
         from onebit.solvers.homotopy import Linf
 
-        return Linf().methods(self.polish)
+        return Linf(gram).methods(self.polish)
 
     def face(self, w: Floats) -> Face:
         """The weights on the boundary can only move together."""

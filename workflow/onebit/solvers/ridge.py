@@ -8,10 +8,12 @@ from onebit.solvers.reduction import reduce_rows
 _EPS = np.finfo(np.float64).eps
 
 
-def by_gram(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+def by_gram(
+    X: Floats, Y: Floats, lambdas: Floats, threads: int, known: Floats | None = None
+) -> Floats:
     """One eigendecomposition of the smaller Gram matrix serves every λ and class."""
     n, d = X.shape
-    gram = X @ X.T if d > n else X.T @ X
+    gram = X @ X.T if d > n else X.T @ X if known is None else known
     if len(lambdas) <= 4 and lambdas.min() > 1e-7 * gram.trace():
         return np.array([_by_elimination(X, Y, gram, lam) for lam in lambdas])
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from onebit.common.arrays import Floats
 from onebit.errors import InputError, NumericalError
-from onebit.solvers.certificate import TOLERANCE, certify, gap_bound
+from onebit.solvers.certificate import TOLERANCE, certify, gap_bound, tall_gram
 from onebit.solvers.method import Method
 from onebit.solvers.penalties import PENALTIES, Penalty
 
@@ -80,27 +80,28 @@ def _numbers(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
     return array
 
 
-def _methods(penalty: Penalty, solver: str) -> Sequence[Method]:
+def _methods(penalty: Penalty, solver: str, gram: Floats | None) -> Sequence[Method]:
     if solver == "cvxpy":
         from onebit.solvers.convex import methods
 
         return methods(penalty)
     if not penalty.has_path:
         raise InputError(f"the penalty {penalty.name} has no path solver; use the solver cvxpy")
-    return penalty.path_methods()
+    return penalty.path_methods(gram)
 
 
 def _certified(
     X: Floats, Y: Floats, penalty: Penalty, lambdas: Floats, solver: str, threads: int
 ) -> Solution:
     """Run the first method, and each later one on the λ and classes that still fall short."""
+    gram = tall_gram(X, len(lambdas) * Y.shape[1])
 
     def attempt(method: Method, targets: Floats, grid: Floats) -> Solution:
         W = method(X, targets, grid, threads)
-        objective, gap = certify(X, targets, W, penalty, grid)
+        objective, gap = certify(X, targets, W, penalty, grid, gram)
         return Solution(W, np.where(np.isnan(gap), np.inf, gap), objective)
 
-    first, *fallbacks = _methods(penalty, solver)
+    first, *fallbacks = _methods(penalty, solver, gram)
     best = attempt(first, Y, lambdas)
     if np.abs(best.gap).max() <= _AIM * TOLERANCE[solver]:
         return best

@@ -8,12 +8,12 @@ from scipy.linalg import lapack
 
 from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
-from onebit.solvers.penalties import Penalty
+from onebit.solvers.penalties import Face, Penalty
 from onebit.theory.cavity import Cavity
 
 Weights = Iterator[tuple[float, Floats]]
 
-_FROZEN = 4  # draws that set the fixed point; the others are only scored
+_FROZEN, _FROZEN_SHARE = 4, 8  # one draw in eight sets the fixed point; the others are only scored
 _STEPS, _FULL_STEPS, _TOLERANCE = 40, 7, 0.01
 _INTERPOLATING = 5  # a mean χ above which sampling is unreliable
 
@@ -66,7 +66,8 @@ def sampled_weights(cavity: Cavity, penalty: Penalty, lambdas: Floats) -> Weight
     """Down the grid, until the weights nearly interpolate. A λ that does not settle is skipped."""
     k, W = cavity.B.shape[1], np.zeros(cavity.B.shape)
     chi, V = np.zeros((k, k)), np.zeros((k, k, k))
-    frozen, others = slice(_FROZEN), slice(_FROZEN, None)
+    count = max(_FROZEN, len(W) // _FROZEN_SHARE)
+    frozen, others = slice(count), slice(count, None)
 
     def size(chi: Floats, V: Floats) -> Floats:
         residuals = cavity.scatter.mean(axis=0) / cavity.rows.clip(1)[:, None, None] + V
@@ -104,21 +105,19 @@ def _solve(
             H += curvature
             w[:] = penalty.minimise(H, h, lam, w)
             if draws.start is None:
-                _add_response(R, H, *penalty.face(w)[:2], lam * penalty.face(w).curvature)
+                _add_response(R, H, penalty.face(w), lam)
         responses[:, column] = cavity.traces(R) / len(B)
     return responses
 
 
-def _add_response(
-    R: Floats, H: Floats, free: np.ndarray, along: Floats | None, ridge: float
-) -> None:
+def _add_response(R: Floats, H: Floats, face: Face, lam: float) -> None:
     """Add ∂w/∂h, which is the inverse of H on the face."""
-    places = np.flatnonzero(free)
+    places = np.flatnonzero(face.free)
     block = H.take(places, 0).take(places, 1)
-    block.flat[:: len(places) + 1] += ridge + 1e-12 * H.diagonal().max()
+    block.flat[:: len(places) + 1] += lam * face.curvature + 1e-12 * H.diagonal().max()
     inverse = _inverse(block) if len(places) else block
     R[np.ix_(places, places)] += inverse
-    if along is not None:
+    if (along := face.along) is not None:
         u = along.copy()
         u[places] -= inverse @ (H @ along)[places]
         R += np.outer(u, u / (u @ H @ u))

@@ -23,7 +23,7 @@ Columns = dict[str, Floats]
 TestSet = tuple[Floats, Integers]
 
 _SEED = 210603791
-_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**24, 10, 96
+_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**26, 16, 192
 _MOST_FEATURES, _MOST_CLASSES, _MOST_ENTRIES = 2000, 100, 5 * 10**7
 LIMITS = f"d ≤ {_MOST_FEATURES:,}, k ≤ {_MOST_CLASSES} and k·d² ≤ {_MOST_ENTRIES:,}"
 
@@ -70,7 +70,7 @@ def data_columns(
     """Scored on the `test` rows, or else on Gaussians with the same moments."""
     (k, d), rng, sizes = moments.means.shape, np.random.default_rng(_SEED), moments.counts
     # Rows of real data are scored slowly, but their fixed classes make the draws alike.
-    draws = range(min(moment_draws(d, k, penalty), 24))
+    draws = range(min(moment_draws(d, k, penalty) // 2 + 2, 32))
     lit = np.asarray(moments.means.any(axis=0) | moments.covariances.any(axis=(0, 1)))
     roots = square_root(moments.covariances[:, lit][:, :, lit])
     classes = Gaussians(moments.means[:, lit], 1.0, sizes / sizes.sum(), roots, np.arange(k))

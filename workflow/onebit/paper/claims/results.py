@@ -27,7 +27,8 @@ def _near_ridge(evidence: Evidence, penalty: str, quantity: str) -> Finding:
         for name in PLOTTED
     }
     text = "; ".join(
-        f"{percent(a)} against {percent(b)} ({name})" for name, (a, b) in pairs.items()
+        f"{percent(a)} against {percent(b)} at d = {MIXTURES[name].d:,}"
+        for name, (a, b) in pairs.items()
     )
     return Finding(max(ours - ridge for ours, ridge in pairs.values()), text, len(pairs))
 
