@@ -148,9 +148,9 @@ def plot(table: pd.DataFrame) -> None:
     chart.points(axes, chosen["size"], chosen, Look("its default", "black", "*"), markersize=7)
     for bits, row in fixed.iterrows():
         place = row["size"], row["error"]
-        axes.annotate(f"{bits}-bit", place, (0, -9), textcoords="offset points", ha="center")
+        axes.annotate(f"{bits}-bit", place, (-2, -9), textcoords="offset points", ha="right")
     axes.set(xscale="log", xlabel="bytes that inference needs", ylim=(0.1, None))
-    axes.margins(x=0.08)
+    axes.set_xlim(left=fixed["size"].min() / 1.5)
     log_axis(axes.xaxis, 6, "{:,.0f}".format)
     percent_axis(axes, "mean test error")
     chart.finish().figure.savefig(RESULTS / "classifiers.png", dpi=250)

@@ -38,7 +38,7 @@ Rows = Iterator[dict[str, Any]]
 
 
 def random_mixture(seed: int) -> Mixture:
-    rng = np.random.default_rng([8, seed])
+    rng = np.random.default_rng([9, seed])
     k, (d, n) = (2, 3, 4, 6, 10)[seed % 5], rng.integers(120, 400, size=2)
     flips = 0.7 * np.eye(k) + 0.3 * rng.dirichlet(np.full(k, 0.5), k)
     return Mixture(

@@ -80,6 +80,16 @@ def test_the_papers_mixture_is_a_special_case(penalty):
     ).all()
 
 
+def test_ridge_holds_at_interpolation_with_many_classes():
+    keys, errors = {"d": 150, "n": 150, "k": 8, "c": 0.2, "sigma": 2, "spectrum": 1}, []
+    for number in range(100):
+        trial = draw_mixture(**keys, seed=0, trial=number)
+        W = solve_path(*trial.training(), "l2", [0.1]).weights
+        errors.append(on_mixture(W, classes_of(keys, trial), (), draw=number)["error"])
+    predicted = predict(**keys, penalty="l2", lambdas=[0.1])["error"].item()
+    assert predicted == pytest.approx(np.mean(errors), abs=0.015)
+
+
 def test_points_near_interpolation_are_left_out_but_for_ridge():
     keys = GENERAL | {"n": 100}
     for penalty, answered in {"l2": [1, 1], "l1": [0, 1], "linf": [0, 1]}.items():

@@ -48,7 +48,7 @@ def test_the_sweep_example(tmp_path):
 
 
 def test_the_theory_example_draws_no_data(tmp_path):
-    project = Project(tmp_path, yaml.safe_load(code_blocks("docs/experiments.md", "yaml")[1]))
+    project = Project(tmp_path, yaml.safe_load(code_blocks("docs/experiments.md", "yaml")[2]))
     assert not {"mixture", "path"} & project.pending().keys()
     project.snakemake("advice")
     assert project.table("advice")["error"].max() <= 0.05
@@ -64,9 +64,10 @@ def test_the_python_example():
 
 def test_the_examples_of_the_mathematics():
     names = {"X": np.eye(3), "Y": np.eye(3)}
-    for page in ("docs/theory.md", "docs/solvers.md"):
+    for page in ("docs/moments.md", "docs/theory.md", "docs/solvers.md"):
         exec(code_blocks(page, "python")[0], names)
     assert names["solution"].weights.shape == (3, 3, 3)
+    assert names["curve"]["error"].between(0.1, 0.6).all()
     assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 30
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, Integers
 from onebit.datasets.gaussians import Gaussians
 from onebit.errors import InputError
 
@@ -33,7 +33,7 @@ def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None =
     """
     W, centres = _scaled_scores(Ws, means, sigma)
     *leading, d, k = W.shape
-    errors = _missed(centres.reshape(-1, k, k), W.reshape(-1, d, k), draw)
+    errors = _missed(centres.reshape(-1, k, k), W.reshape(-1, d, k), draw, np.arange(k))
     return weighted(errors, np.full(k, 1 / k)).reshape(leading)
 
 
@@ -55,13 +55,13 @@ def class_errors(
             apart = np.broadcast_to(1e-9 * np.stack([bias, bias**2]), (len(W), 2, len(bias)))
             spread = np.concatenate([spread, apart], axis=1)
         size = np.abs(spread).max(axis=(1, 2), keepdims=True).clip(1e-150)
-        members = classes.groups == group
-        errors[:, members] = _missed(centres / size, spread / size, draw)[:, members]
+        members = np.flatnonzero(classes.groups == group)
+        errors[:, members] = _missed(centres / size, spread / size, draw, members)
     return errors
 
 
-def _missed(centres: Floats, spread: Floats, draw: int | None) -> Floats:
-    """Each class's error, if its scores are its row of `centres` + z·`spread`, for normal z."""
+def _missed(centres: Floats, spread: Floats, draw: int | None, classes: Integers) -> Floats:
+    """These classes' errors, if their scores are their rows of `centres` + z·`spread`."""
     from onebit.metrics import orthant
 
     # Unlike WᵀW, the QR factor keeps close columns apart.
@@ -71,12 +71,12 @@ def _missed(centres: Floats, spread: Floats, draw: int | None) -> Floats:
     for i, (centre, root) in enumerate(zip(centres, roots, strict=True)):
         distance, group = orthant.distances(np.ascontiguousarray(root.T))
         if k <= _MOST_CLASSES_TO_CONDITION:
-            beaten[i] = orthant.beaten_by_conditioning(centre, distance, group, points)
+            beaten[i] = orthant.beaten_by_conditioning(centre, distance, group, points, classes)
         else:
             noise = points[:, : len(root)] @ root
-            beaten[i] = orthant.beaten_by_sampling(centre, distance, group, noise)
+            beaten[i] = orthant.beaten_by_sampling(centre, distance, group, noise, classes)
         tied[i] = np.bincount(group)[group]
-    return (tied - 1 + beaten) / tied
+    return ((tied - 1 + beaten) / tied)[:, classes]
 
 
 def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:

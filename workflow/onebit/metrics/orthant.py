@@ -118,13 +118,13 @@ def _first_to_win(chance: float, margins: Floats, factor: Floats, points: Floats
 
 @kernel
 def beaten_by_conditioning(
-    centre: Floats, distance: Floats, group: Integers, lattice: Floats
+    centre: Floats, distance: Floats, group: Integers, lattice: Floats, classes: Integers
 ) -> Floats:
-    """For each class, the sum over rivals of the chance that it is the first in line to win."""
+    """For these classes, the sum over rivals of the chance that it is the first in line to win."""
     k = len(group)
     beaten = np.zeros(k)
     factor = np.empty((k, k))
-    for own in range(k):
+    for own in classes:
         rivals, margins = _rivals(centre, distance, group, own)
         for j in range(len(rivals)):
             chance = _tail(margins[j])
@@ -177,11 +177,13 @@ def _mean_inverse_winners(
 
 
 @kernel
-def beaten_by_sampling(centre: Floats, distance: Floats, group: Integers, noise: Floats) -> Floats:
-    """For each class, by importance sampling of the union: P(∪) = ΣP(j wins)·E[1 / winners]."""
+def beaten_by_sampling(
+    centre: Floats, distance: Floats, group: Integers, noise: Floats, classes: Integers
+) -> Floats:
+    """For these classes, by importance sampling of the union: P(∪) = ΣP(j wins)·E[1 / winners]."""
     k = len(group)
     beaten = np.zeros(k)
-    for own in range(k):
+    for own in classes:
         rivals, margins = _rivals(centre, distance, group, own)
         lead = np.full(k, np.inf)
         chances = np.empty(len(rivals))

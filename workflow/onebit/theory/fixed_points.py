@@ -14,6 +14,7 @@ from onebit.theory.cavity import Cavity
 Weights = Iterator[tuple[float, Floats]]
 
 _FROZEN, _FROZEN_SHARE = 4, 8  # one draw in eight sets the fixed point; the others are only scored
+_AVERAGED = 6  # draws that set the fixed point of ridge
 _STEPS, _FULL_STEPS, _TOLERANCE = 40, 7, 0.01
 _INTERPOLATING = 5  # a mean χ above which sampling is unreliable
 
@@ -40,15 +41,13 @@ def ridge_weights(cavity: Cavity, lambdas: Floats) -> Weights:
 
 
 def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
-    B, P, loadings, (_, k, d) = cavity.B, cavity.P, cavity.loadings, cavity.B.shape
+    B, P, (_, k, d) = cavity.B, cavity.P, cavity.B.shape
     for _ in range(_STEPS):
         inverse = _inverse(cavity.curvature(chi) + lam * np.eye(d))
         # The class averages change that inverse by k directions in each draw (Woodbury).
         U = (B.reshape(-1, d) @ inverse).reshape(B.shape)
         gain = np.linalg.solve(np.eye(k) + U @ B.mT, U)
-        R = inverse - U.reshape(-1, d).T @ gain.reshape(-1, d) / len(B)
-        products = cavity.shapes @ R
-        T = loadings @ np.tensordot(products, products.mT, ((1, 2), (1, 2))) @ loadings.T
+        R, T = _second_moments(cavity, inverse, U[:_AVERAGED], gain[:_AVERAGED])
         T /= (1 + chi) ** 2
         system = np.eye(k) - T * cavity.rows
         step = np.linalg.solve(system, cavity.traces(R) - chi)
@@ -60,6 +59,25 @@ def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
             return (chi + step).clip(0), free + (P.mT - free @ B.mT) @ gain
         chi = (chi + step).clip(0)
     raise NumericalError(f"The moment theory did not converge at λ = {lam:g}.")
+
+
+def _second_moments(
+    cavity: Cavity, inverse: Floats, U: Floats, gain: Floats
+) -> tuple[Floats, Floats]:
+    """The means over draws of R = `inverse` − Uᵀ·gain, and of T_ac = tr(Σ_aRΣ_cR)."""
+
+    def paired(products: Floats) -> Floats:
+        flat = products.reshape(len(products), -1)
+        return np.asarray(flat @ products.mT.reshape(len(products), -1).T)
+
+    m, k, d = U.shape
+    U, gain = U.reshape(-1, d), gain.reshape(-1, d)
+    R = inverse - U.T @ gain / m
+    # Near interpolation it matters that the mean of a square exceeds the square of the mean.
+    across = gain @ cavity.shapes @ U.T
+    within = np.einsum("gmimj->gmij", across.reshape(-1, m, k, m, k))
+    T = paired(cavity.shapes @ R) + paired(within) / m - paired(across) / m**2
+    return R, cavity.loadings @ T @ cavity.loadings.T
 
 
 def sampled_weights(cavity: Cavity, penalty: Penalty, lambdas: Floats) -> Weights:
