@@ -92,7 +92,7 @@ def theory_times() -> Iterator[dict]:
             }
     sizes = {name: base[name] for name in "dnk"}
     yield {"task": "advice", **sizes, "draws": 0, "seconds": seconds(partial(advise, base), 1)}
-    fixed = {name: value for name, value in base.items() if name != "c"}
+    fixed = {name: value for name, value in base.items() if name != "c" and value}
     maps = partial(advice.compression_maps, **fixed, target_error=0.01)
     yield {"task": "maps", **sizes, "draws": 0, "seconds": seconds(maps, 1)}
 
