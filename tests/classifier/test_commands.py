@@ -98,6 +98,11 @@ def test_a_table_without_a_header(command):
     assert command("classify m.npz u.csv", u=bare).split()[6:] == labelled[6:]
 
 
+def test_columns_may_be_named_by_their_positions(command):
+    command(FIT, t=TABLE.set_axis([0, 1, 2, 3, "y"], axis=1))
+    assert np.mean(command("classify m.npz t.csv").split() == TABLE["y"]) > 0.95
+
+
 def test_refusals_lose_nothing(command):
     with pytest.raises(SystemExit, match="onebit classify"):
         command(f"{FIT} --test u.csv", t=TABLE, u=TABLE.drop(columns="y"))

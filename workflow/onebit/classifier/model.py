@@ -239,7 +239,11 @@ def is_table(X: Any) -> bool:
 
 
 def load(path: str | Path) -> Model:
-    """Open a model of any released format. A damaged one is refused with an `InputError`."""
+    """Open a model of any released format. A damaged one is refused with an `InputError`.
+
+    The result has `predict`, `predict_proba` and `decision_function`, which take an array or a data
+    frame; and `classes_`, `features` and `nbytes_`. For example, `load("model.npz").predict(X)`.
+    """
     try:
         with Path(path).open("rb") as file:
             model = Model(dict(np.lib.npyio.NpzFile(file)))

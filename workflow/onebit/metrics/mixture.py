@@ -20,6 +20,9 @@ def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
     """Eqs. 7 and 8: the error of W (d, k) on equally likely classes N(means[ℓ], σ²I).
 
     Accurate to 1% of its value however small that is. Tied scores share the credit evenly.
+
+    >>> round(gmm_error(np.eye(2), means=2 * np.eye(2), sigma=1), 3)
+    0.079
     """
     if np.ndim(W) != 2:
         raise InputError(f"W must be (d, k); got {np.shape(W)}")

@@ -82,9 +82,8 @@ def read_delimited(text: Text, known: str | None, as_text: Collection[str] | Non
         try:
             sheet = _parse(text, header, numeric)
             pairs = zip(sheet.names, sheet.columns, strict=True)
-            if not any(
-                has_commas_in_numbers(c) for name, c in pairs if name not in {*as_text, *numeric}
-            ):
+            settled = {*as_text, *numeric}
+            if not any(has_commas_in_numbers(c) for name, c in pairs if name not in settled):
                 return sheet
         except pa.ArrowInvalid:
             pass  # some cell is not a number, so all are read as text and looked at
@@ -119,12 +118,10 @@ def _header(path: Path, start: list[str], known: str) -> Header:
         headers, key=lambda h: (sum(map(bool, h.names)) < 2, len(h.first_record) > len(h.names) + 1)
     )
     names = [name for name in header.names if name]
-    counting = any(names == list(map(str, range(i, i + len(names)))) for i in (0, 1))
-    if (
-        re.fullmatch(NUMBER, known)
-        and not counting
-        and 2 * sum(bool(re.fullmatch(NUMBER, n)) for n in names) > len(names)
-    ):
+    numbers = [name for name in names if re.fullmatch(NUMBER, name)]
+    # Columns may be named 0, 1, 2, … beside others, as pandas writes an array and its labels.
+    counting = any(numbers == list(map(str, range(i, i + len(numbers)))) for i in (0, 1))
+    if known in numbers and 2 * len(numbers) > len(names) and not counting:
         raise InputError(
             f"{path} seems to have no header, since row {header.rows} is of numbers. {NO_HEADER}"
         )

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,7 +27,7 @@ class Sheet:
 
 def tidy(name: object) -> str:
     """A header cell may be wrapped over several lines."""
-    return re.sub(r"\s*[\r\n]+\s*", " ", str(name).strip())
+    return " ".join(filter(None, map(str.strip, str(name).splitlines())))
 
 
 def from_arrow(source: str, table: pa.Table, kept: Collection[str]) -> Sheet:

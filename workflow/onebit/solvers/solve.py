@@ -37,8 +37,23 @@ def solve_path(
 ) -> Solution:
     """Minimise ‖Xw − y‖² + λ f(w) for each λ and each column y of Y; X is (n, d), Y is (n, k).
 
-    Raises InputError for unusable arguments, and NumericalError if any duality gap exceeds
-    `certificate.gap_bound`. The result does not depend on `threads`.
+    Parameters
+    ----------
+    penalty : "l2", "l1" or "linf"
+    lambdas : positive numbers, in any order
+    solver : "path" or "cvxpy"
+    threads : int
+        They share out the classes. The result does not depend on their number.
+
+    Returns
+    -------
+    A `Solution`, with the `weights` (L, d, k), and their `gap` and `objective` (L, k). Unusable
+    arguments raise InputError, and a gap above `certificate.gap_bound` raises NumericalError.
+
+    Examples
+    --------
+    >>> solve_path(np.eye(2), [[1.0], [0.2]], "l1", [1]).weights.ravel().tolist()
+    [0.5, 0.0]
     """
     X, Y = _numbers("X", X, 2, "(n, d)"), _numbers("Y", Y, 2, "(n, k)")
     lambdas = _numbers("lambdas", lambdas, 1, "(L,)")
