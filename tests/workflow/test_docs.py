@@ -81,10 +81,11 @@ def test_the_python_example():
 
 def test_the_examples_of_the_mathematics():
     names = {"X": np.eye(3), "Y": np.eye(3)}
-    for page in ("docs/theory.md", "docs/solvers.md", "docs/moments.md"):
+    for page in ("docs/theory.md", "docs/solvers.md"):
         exec(code_blocks(page, "python")[0], names)
     assert names["solution"].weights.shape == (3, 3, 3)
-    assert names["curve"]["error"].between(0.1, 0.6).all()
+    exec(code_blocks("docs/moments.md", "python")[0], moments := {})
+    assert moments["curve"]["error"].between(0.1, 0.6).all()
     assert round(names["advice"].best_lambda(**names["mixture"], penalty="l1").lambda_) == 30
 
 
