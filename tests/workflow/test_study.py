@@ -1,6 +1,7 @@
 """One small study through every rule, in a folder with spaces and accents."""
 
 import json
+import re
 import shutil
 from collections import Counter
 
@@ -186,3 +187,11 @@ def test_bad_input_ends_with_its_cause_and_no_traceback(tmp_path):
     assert "t.csv, row 3, column 'a'" in outputs[1][-800:]
     assert "has no figure2: it needs the paper's gmm_750 with l1" in outputs[2]
     assert not any("Traceback" in output for output in outputs)
+
+
+def test_a_retry_asks_for_twice_the_memory(tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n1,p\nx,q\n")
+    project = Project(tmp_path, study(data={"kind": "table", "train": "t.csv", "label": "y"}))
+    output = project.snakemake("models", "--retries", "1", "-p", check=False).stdout
+    first, second = map(int, re.findall(r"resources: .*\bmem_mb=(\d+)", output))
+    assert second == 2 * first
