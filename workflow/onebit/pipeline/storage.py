@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import platform
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -140,7 +141,7 @@ def create(path: str, kind: str, parameters: Mapping[str, Any]) -> Iterator[Stor
             format_version=FORMAT_VERSION,
             kind=kind,
             parameters=json.dumps(parameters, sort_keys=True),
-            versions=json.dumps(versions),
+            versions=json.dumps(versions | {"Python": platform.python_version()}),
         )
 
 
