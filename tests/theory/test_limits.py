@@ -152,7 +152,9 @@ def test_converges_everywhere_and_respects_theorem_4_1(mixture, penalty, feedbac
     sizes = {name: getattr(mixture, name) for name in ("d", "n", "k", "r", "sigma")}
     assert solved.residual.max() < 1e-8
     assert np.all((solved.margin >= 0) & (solved.margin <= margin_bound(**sizes) * (1 + 1e-6)))
-    assert np.all(solved.zero | (solved.share >= 0) & (solved.share <= 1))
+    undefined = solved.zero & (penalty == "linf")  # W = 0 has no boundary
+    assert np.array_equal(np.isnan(solved.share), undefined)
+    assert np.all(undefined | (solved.share >= 0) & (solved.share <= 1))
 
 
 def test_an_unfinished_root_is_an_error(monkeypatch):

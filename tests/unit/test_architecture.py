@@ -84,6 +84,11 @@ def test_start_up_loads_only_what_is_used(path, unused, tmp_path):
     code = "import json, runpy, sys; runpy.run_path(sys.argv[1]); print(json.dumps([*sys.modules]))"
     loaded = json.loads(run([sys.executable, "-c", code, path], tmp_path).stdout)
     assert not set(loaded) & set(unused.split())
+    # What is loaded is tracked, unless only a package's __init__ brought it in.
+    ours = [PACKAGE.parent.joinpath(*name.split(".")) for name in loaded if "onebit." in name]
+    starts = [path, *(each / "__init__.py" for each in ours if each.is_dir())]
+    tracked = {file for start in starts for file in code_files(start)}
+    assert {each.with_suffix(".py") for each in ours if not each.is_dir()} <= tracked
 
 
 def test_imports_follow_the_layers_and_never_circle():

@@ -72,7 +72,8 @@ def test_other_digits_come_from_a_mirror(mirrors, mnist_folder, tmp_path):
     project = Project(tmp_path, config | {"mnist_mirrors": urls(["503", "good"])})
     project.snakemake("tables")
     assert "moment_theory" in set(project.table("curves")["source"])
-    assert 0 < project.table("curves").query("quantity == 'error'")["value"].max() < 0.05
+    errors = project.table("curves").query("quantity == 'error'")["value"]
+    assert 0 < errors.min() <= errors.max() < 0.05
 
 
 def test_the_committed_subset_is_what_its_rule_cuts(mnist_folder, tmp_path):

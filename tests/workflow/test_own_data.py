@@ -23,6 +23,7 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
     reported = project.table("models").set_index("model")
     assert list(reported.index) == MODELS
     assert reported.loc[["sparse", "compact"], "nonzeros"].max() <= 30
+    assert reported.loc["sparse", "bytes"] < reported.loc["dense", "bytes"]
     assert reported["error"].max() < 0.35
 
     names = {}

@@ -189,9 +189,10 @@ def test_bad_input_ends_with_its_cause_and_no_traceback(tmp_path):
     assert not any("Traceback" in output for output in outputs)
 
 
-def test_a_retry_asks_for_twice_the_memory(tmp_path):
+def test_a_retry_asks_for_twice_the_memory_and_time(tmp_path):
     (tmp_path / "t.csv").write_text("a,y\n1,p\nx,q\n")
     project = Project(tmp_path, study(data={"kind": "table", "train": "t.csv", "label": "y"}))
     output = project.snakemake("models", "--retries", "1", "-p", check=False).stdout
-    first, second = map(int, re.findall(r"resources: .*\bmem_mb=(\d+)", output))
-    assert second == 2 * first
+    for resource in ("mem_mb", "runtime"):
+        first, second = map(int, re.findall(rf"resources: .*\b{resource}=(\d+)", output))
+        assert second == 2 * first

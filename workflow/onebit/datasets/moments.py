@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.parameters import check_corruption, transition_rows
+from onebit.datasets.parameters import checked_noise
 from onebit.errors import InputError
 
 
@@ -38,13 +38,8 @@ class Moments:
             raise InputError("covariances must be symmetric and positive semi-definite")
         if not (np.all(counts % 1 == 0) and counts.min() >= 0 and counts.sum() >= k):
             raise InputError(f"counts must be whole numbers of rows, {k} or more in all")
-        if self.sampling not in ("iid", "balanced"):
-            raise InputError(f"sampling must be iid or balanced; got {self.sampling!r}")
-        check_corruption(self.c, k)
-        if self.transition is not None:
-            if self.c:
-                raise InputError("transition takes the place of c, so give only one of them")
-            object.__setattr__(self, "transition", transition_rows(self.transition, k))
+        transition = checked_noise(self.c, self.transition, self.sampling, k)
+        object.__setattr__(self, "transition", transition)
         object.__setattr__(self, "counts", counts.astype(np.int64))
 
 

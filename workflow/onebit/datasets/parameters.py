@@ -48,9 +48,6 @@ class Mixture:
         k = self.k
         if not (is_number(self.r) and -1 / (k - 1) <= self.r <= 1):
             raise InputError(f"r must be from −1/(k−1) = {-1 / (k - 1):.6g} to 1; got {self.r!r}")
-        check_corruption(self.c, k)
-        if self.sampling not in ("iid", "balanced"):
-            raise InputError(f"sampling must be iid or balanced; got {self.sampling!r}")
         for name, value in self._checked_options().items():
             object.__setattr__(self, name, value)
 
@@ -63,11 +60,7 @@ class Mixture:
                 raise InputError(f"spectrum needs d of at most {MOST_CORRELATED:,}; got {self.d:,}")
         if self.priors is not None:
             checked["priors"] = _shares("priors", self.priors, k)
-        if self.transition is not None:
-            if self.c:
-                raise InputError("transition takes the place of c, so give only one of them")
-            checked["transition"] = transition_rows(self.transition, k)
-        return checked
+        return checked | {"transition": checked_noise(self.c, self.transition, self.sampling, k)}
 
     @property
     def is_standard(self) -> bool:
@@ -161,10 +154,20 @@ def _shares(name: str, given: Any, k: int) -> tuple[float, ...]:
     return tuple(float(share / total) for share in given)
 
 
-def transition_rows(given: Any, k: int) -> tuple[tuple[float, ...], ...]:
-    if not _listed(given, k):
-        raise InputError(f"transition must have a row for each of the {k} classes; got {given!r}")
-    return tuple(_shares("each row of transition", row, k) for row in given)
+def checked_noise(c: float, transition: Any, sampling: str, k: int) -> Any:
+    """Check how labels are corrupted, and return any transition matrix as tuples."""
+    check_corruption(c, k)
+    if sampling not in ("iid", "balanced"):
+        raise InputError(f"sampling must be iid or balanced; got {sampling!r}")
+    if transition is None:
+        return None
+    if c:
+        raise InputError("transition takes the place of c, so give only one of them")
+    if not _listed(transition, k):
+        raise InputError(
+            f"transition must have a row for each of the {k} classes; got {transition!r}"
+        )
+    return tuple(_shares("each row of transition", row, k) for row in transition)
 
 
 def check_corruption(c: float, k: int) -> None:
