@@ -91,7 +91,9 @@ class Run:
         # cache of dates exists only once it asks for inputs.
         while self._misdated:
             path, date = self._misdated.popitem()
-            self._workflow.iocache.mtime[path] = Mtime(local=date / 1e9)
+            # Rounded as os.stat rounds, or an equal date could seem earlier.
+            seconds = date // 10**9 + date % 10**9 * 1e-9
+            self._workflow.iocache.mtime[path] = Mtime(local=seconds)
         return str(self._clock), self.files.is_current(key)
 
     def target(self, name: str) -> list[str]:
