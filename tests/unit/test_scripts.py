@@ -62,7 +62,7 @@ def as_a_job(main, files="{}", threads=1, **environment):
         "import numpy, threadpoolctl; from pathlib import Path; from onebit.pipeline.job import *\n"
     )
     code += f"given = dict(settings=Planned(None, 'rule', 'key', {files}), threads={threads})\n"
-    code += f"run(lambda: {main}, given, ['out.h5'], Path('job.log'))"
+    code += f"run(lambda: {main}, Job(given, ['out.h5'], Path('job.log')))"
     return run([sys.executable, "-c", code], Path(), check=False, **environment)
 
 

@@ -15,10 +15,10 @@ import resource
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from onebit.errors import OnebitError
 
@@ -26,7 +26,9 @@ F = TypeVar("F", bound=Callable[..., None])
 
 FAILURE = "\nCould not make "
 _USAGE = re.compile(r"Finished in (\S+) s, with (\S+) s of CPU and at most (\S+) MB\n$")
-_THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")]
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")}
+ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
+RARE_COLLECTIONS = 200_000  # imports and planning make many objects and little garbage
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,25 @@ class Planned:
     rule: str
     key: str
     files: dict[Path, str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`given` holds the rule's inputs, outputs and params by their names, and its threads."""
+
+    given: dict[str, Any]
+    outputs: list[str]
+    log: Path
+
+    @classmethod
+    def of(cls, rule: Mapping[str, Any]) -> Self:
+        """From Snakemake's account of a job, with its own types of paths made plain."""
+        files = {
+            name: str(paths) if isinstance(paths, str) else [*map(str, paths)]
+            for name, paths in {**rule["input"], **rule["output"]}.items()
+        }
+        given = {**files, **rule["params"], "threads": rule["threads"]}
+        return cls(given, [*map(str, rule["output"])], Path(rule["log"][0]))
 
 
 @dataclass(frozen=True)
@@ -69,21 +90,20 @@ def file_digest(path: Path) -> str:
 def script(main: F) -> F:
     """Under Snakemake, call `main` with the rule's inputs, outputs and params, by their names."""
     if snakemake := main.__globals__.get("snakemake"):
-        gc.set_threshold(200_000)  # most of a short job is imports, which make little garbage
-        arguments = {**snakemake.input, **snakemake.output, **snakemake.params}
-        arguments |= {"threads": snakemake.threads}
-        run(main, arguments, list(snakemake.output), Path(snakemake.log[0]))
+        gc.set_threshold(RARE_COLLECTIONS)
+        run(main, Job.of(vars(snakemake)))
+        gc.freeze()  # spares the exit a last collection
     return main
 
 
-def run(main: Callable[..., None], given: dict[str, Any], outputs: list[str], log: Path) -> None:
-    started = time.perf_counter()
+def run(main: Callable[..., None], job: Job) -> None:
+    started, given, outputs = (time.perf_counter(), time.process_time()), job.given, job.outputs
     (planned,) = (value for value in given.values() if isinstance(value, Planned))
     wanted = inspect.signature(main).parameters
     arguments = {
         n: planned.settings if v is planned else v for n, v in given.items() if n in wanted
     }
-    with log.open("w", encoding="utf-8", buffering=1) as file:
+    with job.log.open("w", encoding="utf-8", buffering=1) as file:
         print(
             json.dumps({"stage": planned.rule, "key": planned.key, "outputs": outputs}), file=file
         )
@@ -100,8 +120,7 @@ def run(main: Callable[..., None], given: dict[str, Any], outputs: list[str], lo
             cause = error if isinstance(error, OnebitError) else traceback.format_exc()
             print(message := f"{FAILURE}{outputs[0]}:\n{cause}", file=file)
             sys.exit(message)
-        print(_usage(started), file=file)
-    gc.freeze()  # spares the exit a last collection
+        print(_usage(*started), file=file)
 
 
 def _check_unchanged(planned: Planned) -> None:
@@ -113,17 +132,21 @@ def _check_unchanged(planned: Planned) -> None:
 
 def _limit_threads(threads: int) -> None:
     """Threaded BLAS rounds differently with each thread count, so threads go to classes instead."""
-    os.environ.update(dict.fromkeys([*_THREAD_LIMITS, "VECLIB_MAXIMUM_THREADS"], "1"))
+    os.environ.update(ONE_THREAD)
     if threads > 1:
         from threadpoolctl import threadpool_limits
 
         threadpool_limits(1)
 
 
-def _usage(started: float) -> str:
+def peak_mb() -> float:
+    """The most memory that this process has used, in this job or in an earlier one."""
     unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def _usage(started: float, cpu_before: float) -> str:
     return (
         f"Finished in {time.perf_counter() - started:.2f} s, "
-        f"with {time.process_time():.2f} s of CPU and at most {peak:.0f} MB"
+        f"with {time.process_time() - cpu_before:.2f} s of CPU and at most {peak_mb():.0f} MB"
     )

@@ -4,9 +4,9 @@ import io
 import json
 import math
 import platform
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -16,11 +16,12 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+import onebit
 from onebit.common.atomic import atomic
 from onebit.errors import OnebitError
 
 FORMAT_VERSION = 1
-_LIBRARIES = ("onebit", "numpy", "scipy", "numba", "cvxpy", "h5py", "sklearn", "pyarrow")
+_LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "h5py", "scikit-learn", "pyarrow")
 
 
 @contextmanager
@@ -129,19 +130,26 @@ def _new_file(path: Path) -> Iterator[h5py.File]:
                 raise stream.failure
 
 
+@cache
+def _versions() -> str:
+    from importlib.metadata import version
+
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return json.dumps(
+        {"onebit": onebit.__version__, **libraries, "Python": platform.python_version()}
+    )
+
+
 @contextmanager
 def create(path: str, kind: str, parameters: Mapping[str, Any]) -> Iterator[Store]:
     """A new file, which appears under its name only once it is complete."""
     with atomic(path) as scratch, _new_file(scratch) as file:
         yield Store(file, path)
-        versions = {
-            name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules
-        }
         file.attrs.update(
             format_version=FORMAT_VERSION,
             kind=kind,
             parameters=json.dumps(parameters, sort_keys=True),
-            versions=json.dumps(versions | {"Python": platform.python_version()}),
+            versions=_versions(),
         )
 
 
