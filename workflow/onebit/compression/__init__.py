@@ -26,18 +26,20 @@ def sparsify(W: Floats, share: ArrayLike) -> Floats:
     # The factor keeps round-off in d·share from adding a weight, as in 100 × 0.07.
     keep = np.ceil(d * np.full(W.shape[:-2], share) * (1 - 1e-12))[..., None, None]
     size = np.abs(W)
-    place = (d - keep).clip(0, d - 1).astype(int)
-    least = np.take_along_axis(np.sort(size, axis=-2), place + np.zeros(W.shape[-1], int), axis=-2)
-    kept = size > least
+    place = (d - keep).clip(0, d - 1).astype(int) + np.zeros(W.shape[-1], int)
+    ranked = np.sort(size, axis=-2)
+    least, next_least = (np.take_along_axis(ranked, place - i, axis=-2) for i in (0, 1))
+    kept = size >= np.where(keep > 0, least, np.inf)
     # Of equal magnitudes, the first are kept.
-    if (tied := (size == least) & (least > 0)).any():
-        kept |= tied & (tied.cumsum(axis=-2) <= keep - kept.sum(axis=-2, keepdims=True))
+    if np.any((next_least == least) & (least > 0)):
+        tied = size == least
+        kept &= ~tied | (tied.cumsum(axis=-2) <= keep - (size > least).sum(axis=-2, keepdims=True))
     return W * kept + 0.0
 
 
 def nonzero_share(W: Floats) -> Floats:
     """The share of weights that are not exactly zero."""
-    return np.asarray(np.mean(W != 0, axis=(-2, -1)))
+    return _count(W != 0).sum(axis=-1) / (W.shape[-2] * W.shape[-1])
 
 
 def boundary_share(W: Floats) -> Floats:
@@ -48,9 +50,15 @@ def boundary_share(W: Floats) -> Floats:
     """
     size = np.abs(W)
     boundary = size.max(axis=-2, keepdims=True)
-    counted = (boundary > 0) & size.any(axis=-1, keepdims=True)
-    on, total = (np.sum(each, axis=(-2, -1)) for each in (counted & (size == boundary), counted))
+    lit = boundary[..., 0, :] > 0
+    on = np.sum(_count(size == boundary) * lit, axis=-1)
+    total = lit.sum(axis=-1) * np.sum((size > 0).any(axis=-1), axis=-1)
     return np.divide(on, total, out=np.full(total.shape, np.nan), where=total > 0)
+
+
+def _count(flags: np.ndarray) -> np.ndarray:
+    """How many of each column are true. Packing them first is several times faster than a sum."""
+    return np.asarray(np.bitwise_count(np.packbits(flags.mT, axis=-1)).sum(axis=-1, dtype=int))
 
 
 class Compression(ABC):
@@ -93,8 +101,10 @@ class OneBit(Compression):
     error_name = "error_one_bit"
 
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
+        from onebit.compression.rounding import scaled_signs
+
         # One factor for all classes changes no argmax, but keeps an intercept in proportion.
-        return one_bit(W) * np.abs(W).mean(axis=(-2, -1), keepdims=True)
+        return scaled_signs(_rows(W)).reshape(W.mT.shape).mT
 
     def shares(self, W: Floats) -> dict[str, Floats]:
         return {"boundary_share": boundary_share(W)}
@@ -118,32 +128,31 @@ class Rounded(Compression):
         return f"error_bits_{self.bits}"
 
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
+        from onebit.compression.rounding import histograms, nearest_levels
+
         if self.bits == 1:
             return OneBit().compress(W, None)
-        top, size = (LEVELS[self.bits] - 1) / 2, np.abs(W).reshape(len(W), -1)
-        largest = size.max(axis=1, keepdims=True).clip(1e-300)
+        top, rows = (LEVELS[self.bits] - 1) / 2, _rows(W)
         # On a histogram of the magnitudes, many spacings can be tried at little cost.
-        bins = (size * (_BINS / largest)).astype(int) + (_BINS + 1) * np.arange(len(W))[:, None]
-        counts, sums = (
-            np.bincount(bins.ravel(), each, len(W) * (_BINS + 1)).reshape(len(W), -1)
-            for each in (None, size.ravel())
-        )
+        counts, sums = histograms(rows, np.abs(rows).max(axis=1).clip(1e-300), _BINS)
         tried = _level_table(top)
         overlap, norm = sums @ tried, (counts @ tried**2).clip(1e-300)
-        best = np.argmax(overlap**2 / norm, axis=1, keepdims=True)
-        step = np.take_along_axis(overlap / norm, best, axis=1)[..., None]
-        return _nearest_level(W / step.clip(1e-300), top) * step
+        best = np.argmax(overlap**2 / norm, axis=1)
+        steps = (overlap / norm)[np.arange(len(W)), best]
+        return nearest_levels(rows, steps, top).reshape(W.mT.shape).mT
 
 
-def _nearest_level(x: Floats, top: float) -> Floats:
-    return (np.floor(x + (top + 0.5)) - top).clip(-top, top)
+def _rows(W: Floats) -> Floats:
+    return np.require(W.mT, float, ["C", "W"]).reshape(len(W), -1)
 
 
 @cache
 def _level_table(top: float) -> Floats:
     """(bins, spacings): the level of each magnitude, from 0 to the largest."""
+    from onebit.compression.rounding import nearest_levels
+
     magnitudes = (np.arange(_BINS + 1)[:, None] + 0.5) / _BINS
-    return _nearest_level(magnitudes * top * np.geomspace(0.9, 30, 48), top)
+    return nearest_levels(magnitudes * top * np.geomspace(0.9, 30, 48), np.ones(_BINS + 1), top)
 
 
 _USUAL: dict[str, tuple[Compression, ...]] = {"l1": (Sparse(),), "linf": (OneBit(),)}

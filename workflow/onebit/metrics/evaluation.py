@@ -10,7 +10,7 @@ from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
 from onebit.metrics.curves import CLASS_ERROR
 from onebit.metrics.linear import sample_errors
-from onebit.metrics.mixture import class_errors, gmm_margin, weighted
+from onebit.metrics.mixture import class_errors, margins, weighted
 
 Quantities = dict[str, Floats]
 
@@ -25,11 +25,12 @@ def on_mixture(
     bias: Floats | None = None,
 ) -> Quantities:
     """The exact errors, the shares, and any margin. `draw` is as in `gmm_errors`."""
+    W = np.ascontiguousarray(W.mT).mT  # every step below runs along the columns
     errors, k = partial(class_errors, classes=classes, bias=bias, draw=draw), W.shape[2]
     priors = np.full(k, 1 / k) if classes.priors is None else classes.priors
     measured = _measure(W, errors, priors, compressions, predicted_share, by_class)
     if classes.roots is None and classes.priors is None and np.ndim(classes.sigma) == 0:
-        measured["margin"] = gmm_margin(W, classes.means, classes.sigma)
+        measured["margin"] = margins(W, classes.means, classes.sigma)
     return measured
 
 

@@ -11,7 +11,7 @@ from onebit.errors import InputError
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
 _MOST_CLASSES_TO_CONDITION = 12
-_LATTICE, _SMALL_LATTICE = (127, 12), (13, 2)  # points, and their generator
+_LATTICE, _SMALL_LATTICE = (127, 12), (16, 3)  # points, and their generator
 _SAMPLED_SCORES = 2**19
 _FEW_POINTS = 512
 
@@ -34,9 +34,9 @@ def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None =
 
     For an average over many draws, give each its number: it then gets a few points of its own.
     """
-    W, centres = _scaled_scores(Ws, means, sigma)
+    W, means = _checked(Ws, means, sigma)
     *leading, d, k = W.shape
-    errors = _missed(centres.reshape(-1, k, k), W.reshape(-1, d, k), draw, np.arange(k))
+    errors = class_errors(W.reshape(-1, d, k), Gaussians(means, sigma), draw=draw)
     return weighted(errors, np.full(k, 1 / k)).reshape(leading)
 
 
@@ -50,36 +50,54 @@ def class_errors(
     W: Floats, classes: Gaussians, bias: Floats | None = None, draw: int | None = None
 ) -> Floats:
     """(L, k): each class's error, for weights (L, d, k) and any bias (k)."""
-    centres = (classes.means @ W + (0 if bias is None else bias)) / classes.sigmas[:, None]
+    columns = _by_class(W)
+    centres = _centres(columns, classes.means) + (0 if bias is None else bias)
+    centres /= classes.sigmas[:, None]
     errors = np.empty(centres.shape[:2])
     for group, root in enumerate([None] if classes.roots is None else classes.roots):
-        spread = W if root is None else root.T @ W
+        spread = columns if root is None else columns @ root
         if bias is not None:  # equal columns tie only if their biases do
-            apart = np.broadcast_to(1e-9 * np.stack([bias, bias**2]), (len(W), 2, len(bias)))
-            spread = np.concatenate([spread, apart], axis=1)
-        size = np.abs(spread).max(axis=(1, 2), keepdims=True).clip(1e-150)
+            apart = np.broadcast_to(1e-9 * np.c_[bias, bias**2], (len(W), len(bias), 2))
+            spread = np.concatenate([spread, apart], axis=2)
         members = np.flatnonzero(classes.groups == group)
-        errors[:, members] = _missed(centres / size, spread / size, draw, members)
+        errors[:, members] = _missed(centres, spread, draw, members)
     return errors
 
 
+def _by_class(W: Floats) -> Floats:
+    """(L, k, d), which costs nothing if W is stored that way."""
+    return np.require(W.mT, float, ["C", "W"])
+
+
+def _centres(columns: Floats, means: Floats) -> Floats:
+    """[L, a, j]: the mean score of column j on class a."""
+    return (
+        (columns.reshape(-1, columns.shape[2]) @ means.T).reshape(len(columns), -1, len(means)).mT
+    )
+
+
 def _missed(centres: Floats, spread: Floats, draw: int | None, classes: Integers) -> Floats:
-    """These classes' errors, if their scores are their rows of `centres` + z·`spread`."""
+    """These classes' errors, if their scores are their rows of `centres` + `spread`·z."""
     from onebit.metrics import orthant
 
-    # Unlike WᵀW, the QR factor keeps close columns apart.
-    roots, k = np.linalg.qr(spread, mode="r"), spread.shape[-1]
-    beaten, tied = np.empty((2, len(roots), k))
-    points = _lattice(k, draw) if k <= _MOST_CLASSES_TO_CONDITION else _normal_sample(k, draw)
-    for i, (centre, root) in enumerate(zip(centres, roots, strict=True)):
-        distance, group = orthant.distances(np.ascontiguousarray(root.T))
-        if k <= _MOST_CLASSES_TO_CONDITION:
-            beaten[i] = orthant.beaten_by_conditioning(centre, distance, group, points, classes)
-        else:
-            noise = points[:, : len(root)] @ root
-            beaten[i] = orthant.beaten_by_sampling(centre, distance, group, noise, classes)
-        tied[i] = np.bincount(group)[group]
-    return ((tied - 1 + beaten) / tied)[:, classes]
+    k = spread.shape[1]
+    if k > _MOST_CLASSES_TO_CONDITION:
+        # Unlike WᵀW, the QR factor keeps close columns apart.
+        spread = _by_class(np.asarray(np.linalg.qr(spread.mT, mode="r")))
+    distances, groups, units = orthant.distances(spread)
+    centres = np.divide(centres, units[:, None, None], order="C")
+    if k <= _MOST_CLASSES_TO_CONDITION:
+        points = _lattice(k, draw)
+        beaten = orthant.beaten_by_conditioning(centres, distances, groups, points, classes)
+    else:
+        points, beaten = _normal_sample(k, draw)[:, : spread.shape[2]], np.empty(groups.shape)
+        for i, (root, unit) in enumerate(zip(spread, units, strict=True)):
+            noise = points @ (root.T / unit)
+            beaten[i] = orthant.beaten_by_sampling(
+                centres[i], distances[i], groups[i], noise, classes
+            )
+    tied = (groups[:, classes, None] == groups[:, None, :]).sum(axis=2)
+    return np.asarray((tied - 1 + beaten[:, classes]) / tied)
 
 
 def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
@@ -87,18 +105,23 @@ def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
 
     W is (..., d, k). The margin is 0 when all columns are equal.
     """
-    W, centres = _scaled_scores(W, means, sigma)
-    k = W.shape[-1]
-    lead = np.trace(centres, axis1=-2, axis2=-1) - centres.sum(axis=(-2, -1)) / k
-    # Measured from the first column, so that equal columns leave exact zeros.
-    offsets = W - W[..., :1]
-    scatter = np.sum(offsets**2, axis=(-2, -1)) - np.sum((offsets @ np.ones(k)) ** 2, axis=-1) / k
-    spread = np.sqrt(2 * (k - 1) * scatter)
-    return np.divide(lead, spread, out=np.zeros_like(spread), where=spread > 0)[()]
+    W, means = _checked(W, means, sigma)
+    return margins(W.reshape(-1, *W.shape[-2:]), means, sigma).reshape(W.shape[:-2])[()]
 
 
-def _scaled_scores(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats, Floats]:
-    """Checked weights with largest magnitude 1, and each class's mean scores in units of σ."""
+def margins(W: Floats, means: Floats, sigma: float) -> Floats:
+    """`gmm_margin` of weights (L, d, k), unchecked."""
+    from onebit.metrics import orthant
+
+    columns, k = _by_class(W), W.shape[2]
+    distances, _, units = orthant.distances(columns)
+    lead = columns.reshape(len(W), -1) @ (means - means.mean(axis=0)).ravel() / (units * sigma)
+    spread = np.sqrt((k - 1) / k * np.sum(distances**2, axis=(1, 2)))
+    return np.divide(lead, spread, out=np.zeros_like(spread), where=spread > 0)
+
+
+def _checked(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats, Floats]:
+    """The weights, with largest magnitude 1, and the means."""
     W, means = np.asarray(W, dtype=float), np.asarray(means, dtype=float)
     if W.ndim < 2 or means.shape != W.shape[:-3:-1] or means.shape[0] < 2 or means.size == 0:
         raise InputError(
@@ -109,18 +132,17 @@ def _scaled_scores(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats
     size = np.abs(W).max(axis=(-2, -1), keepdims=True)
     if not (np.isfinite(size).all() and np.isfinite(means).all()):
         raise InputError("W and means must be finite")
-    W = W / np.where(size > 0, size, 1)
-    return W, means @ W / sigma
+    return W / np.where(size > 0, size, 1), means
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=256)
 def _lattice(k: int, draw: int | None) -> Floats:
-    """For each class a differently shifted Korobov lattice, folded: (k, points, k − 2)."""
+    """For each class a differently shifted Korobov lattice, folded: (k, k − 2, points)."""
     count, generator = _LATTICE if draw is None else _SMALL_LATTICE
     steps = [pow(generator, axis, count) for axis in range(k - 2)]
     shifts = np.random.default_rng(draw or 0).random((k, 1, k - 2))
     points = (np.outer(np.arange(count), steps) / count + shifts) % 1
-    return np.abs(2 * points - 1)
+    return np.ascontiguousarray(np.abs(2 * points - 1).mT)
 
 
 @lru_cache(maxsize=2)

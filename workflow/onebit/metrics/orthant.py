@@ -12,7 +12,7 @@ import numpy as np
 from onebit.common.arrays import Floats, Integers
 from onebit.common.jit import inlined, kernel
 
-# Columns this close, relative to their length, differ only by the round-off of their QR factor.
+# Columns this close, relative to their length, differ only by round-off.
 _TIE = 1e-13
 # A singular covariance gets this much variance, which turns Φ into the step that it should be.
 _LEAST_VARIANCE = 1e-12
@@ -29,38 +29,68 @@ def _tail(x: float) -> float:
 
 
 @inlined
+def _rough_tail(x: float) -> float:
+    """`_tail` to 1.5e-7, in arithmetic that can be vectorised (Abramowitz and Stegun, 26.2.19)."""
+    a = abs(x)
+    high = 0.0000380036 + a * (0.0000488906 + a * 0.000005383)
+    series = 1 + a * (0.049867347 + a * (0.0211410061 + a * (0.0032776263 + a * high)))
+    for _ in range(4):
+        series *= series
+    return 0.5 / series if x > 0 else 1 - 0.5 / series
+
+
+@inlined
+def _rough_log(x: float) -> float:
+    """The logarithm to 1e-6, from the exponent and a series in the rest; it too is vectorised."""
+    bits = np.float64(x).view(np.int64)
+    rest = np.int64(bits & (2**52 - 1) | 1023 << 52).view(np.float64)
+    s = (rest - 1) / (rest + 1)
+    series = 2 + s * s * (2 / 3 + s * s * (2 / 5 + s * s * (2 / 7 + s * s * (2 / 9))))
+    return float(((bits >> 52) - 1023) * math.log(2) + s * series)
+
+
+@inlined
 def _tail_point(p: float) -> float:
     """The inverse of `_tail`, to 4.5e-4 (Abramowitz and Stegun, 26.2.23)."""
-    t = math.sqrt(-2 * math.log(max(min(p, 1 - p), 1e-320)))
+    t = math.sqrt(-2 * _rough_log(max(min(p, 1 - p), 1e-307)))
     above = 2.515517 + t * (0.802853 + t * 0.010328)
     below = 1 + t * (1.432788 + t * (0.189269 + t * 0.001308))
     return math.copysign(1.0, 0.5 - p) * (t - above / below)
 
 
 @kernel
-def distances(columns: Floats) -> tuple[Floats, Integers]:
-    """Distances between the rows of `columns`, and for each row the first that equals it."""
-    k, rank = columns.shape
-    distance = np.zeros((k, k))
-    group = np.empty(k, np.int64)
-    for i in range(k):
-        group[i] = i
-        for j in range(i):
-            apart = length = 0.0
-            for axis in range(rank):
-                apart += (columns[i, axis] - columns[j, axis]) ** 2
-                length += columns[i, axis] ** 2
-            distance[i, j] = distance[j, i] = math.sqrt(apart)
-            if apart <= _TIE**2 * length:
-                group[i] = group[j]
-    return distance, group
+def distances(columns: Floats) -> tuple[Floats, Integers, Floats]:
+    """For each matrix of `columns` (L, k, d): the distances between its rows, the first row that
+    equals each, and the unit of those distances, which keeps their squares within range."""
+    count, k, d = columns.shape
+    distance, group, unit = np.zeros((count, k, k)), np.empty((count, k), np.int64), np.empty(count)
+    for at in range(count):
+        rows, flat, total = columns[at], columns[at].reshape(-1), 1e-300
+        for place in range(k * d):
+            total += abs(flat[place])
+        unit[at], scale = total, 1 / total
+        # Most weights need no scaling, and their distances are summed faster without it.
+        if not 1e-100 < total < 1e100:
+            rows, scale = (flat * scale).reshape(k, d), 1.0
+        for i in range(k):
+            group[at, i], length = i, 0.0
+            for axis in range(d):
+                length += rows[i, axis] ** 2
+            for j in range(i):
+                apart = 0.0
+                for axis in range(d):
+                    apart += (rows[i, axis] - rows[j, axis]) ** 2
+                distance[at, i, j] = distance[at, j, i] = math.sqrt(apart) * scale
+                if apart <= _TIE**2 * length:
+                    group[at, i] = group[at, j]
+    return distance, group, unit
 
 
 @inlined
-def _rivals(centre: Floats, distance: Floats, group: Integers, own: int) -> tuple[Integers, Floats]:
-    """The distinct columns that class `own` must beat and its margins over them, least first."""
-    rivals = np.empty(len(group), np.int64)
-    margins = np.empty(len(group))
+def _rivals(
+    centre: Floats, distance: Floats, group: Integers, own: int, rivals: Integers, margins: Floats
+) -> int:
+    """List the distinct columns that class `own` must beat and its margins, least first."""
     count = 0
     for j in range(len(group)):
         if group[j] == j and j != group[own]:
@@ -71,7 +101,7 @@ def _rivals(centre: Floats, distance: Floats, group: Integers, own: int) -> tupl
                 place -= 1
             rivals[place], margins[place] = j, margin
             count += 1
-    return rivals[:count], margins[:count]
+    return count
 
 
 @inlined
@@ -97,41 +127,51 @@ def _cholesky(distance: Floats, own: int, rivals: Integers, last: int, factor: F
 
 
 @inlined
-def _first_to_win(chance: float, margins: Floats, factor: Floats, points: Floats) -> float:
-    """Genz's method: given that a rival wins (`chance`), how often those with `margins` lose."""
-    normals = np.empty((len(margins), len(points)))
-    weight = np.ones(len(points))
-    for p in range(len(points)):
-        normals[0, p] = _tail_point(chance * points[p, 0])
-    # The points are innermost because they are independent, so their evaluations overlap.
-    for row in range(1, len(margins) + 1):
-        for p in range(len(points)):
-            room = margins[row - 1]
-            for earlier in range(row):
-                room -= factor[row, earlier] * normals[earlier, p]
-            loses = _tail(-room / factor[row, row])
-            weight[p] *= loses
-            if row < len(margins):
-                normals[row, p] = -_tail_point(loses * points[p, row])
-    return weight.sum() / len(points)
+def _first_to_win(
+    chance: float, last: int, margins: Floats, factor: Floats, points: Floats, work: Floats
+) -> float:
+    """Genz's method: given that rival `last` wins (`chance`), how often those before it lose.
+
+    Each row of `work` runs over the points, which are innermost so that they are vectorised.
+    """
+    count, room, weight = points.shape[1], work[-2], work[-1]
+    for p in range(count):
+        work[0, p], weight[p] = _tail_point(chance * points[0, p]), 1.0
+    for row in range(1, last + 1):
+        margin, scale = margins[row - 1], 1 / factor[row, row]
+        for p in range(count):
+            room[p] = margin
+        for earlier in range(row):
+            slope = factor[row, earlier]
+            for p in range(count):
+                room[p] -= slope * work[earlier, p]
+        for p in range(count):
+            room[p] = _rough_tail(-room[p] * scale)
+            weight[p] *= room[p]
+        for p in range(count * (row < last)):
+            work[row, p] = -_tail_point(room[p] * points[row, p])
+    total = 0.0
+    for p in range(count):
+        total += weight[p]
+    return total / count
 
 
 @kernel
 def beaten_by_conditioning(
-    centre: Floats, distance: Floats, group: Integers, lattice: Floats, classes: Integers
+    centres: Floats, distances: Floats, groups: Integers, lattice: Floats, classes: Integers
 ) -> Floats:
     """For these classes, the sum over rivals of the chance that it is the first in line to win."""
-    k = len(group)
-    beaten = np.zeros(k)
-    factor = np.empty((k, k))
-    for own in classes:
-        rivals, margins = _rivals(centre, distance, group, own)
-        for j in range(len(rivals)):
-            chance = _tail(margins[j])
-            if j > 0 and chance > _NEGLIGIBLE * beaten[own]:
-                _cholesky(distance, own, rivals, j, factor)
-                chance *= _first_to_win(chance, margins[:j], factor, lattice[own])
-            beaten[own] = min(beaten[own] + chance, 1.0)
+    beaten, k = np.zeros(groups.shape), groups.shape[1]
+    rivals, margins = np.empty(k, np.int64), np.empty(k)
+    factor, work = np.empty((k, k)), np.empty((k + 2, lattice.shape[2]))
+    for at in range(len(groups)):
+        for own in classes:
+            for j in range(_rivals(centres[at], distances[at], groups[at], own, rivals, margins)):
+                chance = _tail(margins[j])
+                if j > 0 and chance > _NEGLIGIBLE * beaten[at, own]:
+                    _cholesky(distances[at], own, rivals, j, factor)
+                    chance *= _first_to_win(chance, j, margins, factor, lattice[own], work)
+                beaten[at, own] = min(beaten[at, own] + chance, 1.0)
     return beaten
 
 
@@ -182,9 +222,9 @@ def beaten_by_sampling(
 ) -> Floats:
     """For these classes, by importance sampling of the union: P(∪) = ΣP(j wins)·E[1 / winners]."""
     k = len(group)
-    beaten = np.zeros(k)
+    beaten, listed, margins = np.zeros(k), np.empty(k, np.int64), np.empty(k)
     for own in classes:
-        rivals, margins = _rivals(centre, distance, group, own)
+        rivals = listed[: _rivals(centre, distance, group, own, listed, margins)]
         lead = np.full(k, np.inf)
         chances = np.empty(len(rivals))
         for place, j in enumerate(rivals):

@@ -5,14 +5,14 @@ are unevenly common, so the finite-size model picks λ and states the error. For
 general mixture, the moment theory does.
 """
 
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.compression import Compression, usual_compressions
+from onebit.compression import usual_compressions
 from onebit.datasets.parameters import Mixture, is_number
 from onebit.errors import InputError
 from onebit.metrics import margin_of
@@ -83,11 +83,11 @@ def most_sparsity(*, target_error: float, **keys: Any) -> Sparsity | None:
     mixture = Mixture(**keys)
     _check_target(target_error, mixture.k)
     draws, found = _draws(mixture), None
-    curve = _scan(mixture, "l1", draws // 3, ())
+    curve = _scan(mixture, "l1", draws // 3)
     last = max(np.flatnonzero(curve["error"] <= target_error), default=curve["error"].argmin())
     lambdas = _between(curve["lambda"], float(last) - 1.5, float(last) + 1)
     for _ in range(2):
-        curve = _predicted(mixture, "l1", lambdas, draws, usual_compressions("l1"))
+        curve = _predicted(mixture, "l1", lambdas, draws)
         meets = np.flatnonzero(curve["error"] + 2 * curve["error_stderr"] <= target_error)
         if not len(meets):
             break
@@ -163,7 +163,7 @@ def _map_cell(mixture: Mixture, target_error: float) -> tuple[float, float, floa
     full, one_bit = margin_of(np.array(errors), mixture.k)
     ratio = one_bit / full if 0 < full < np.inf else np.nan
 
-    sparse = _scan(mixture, "l1", draws, usual_compressions("l1"))
+    sparse = _scan(mixture, "l1", draws)
     if not len(meets := np.flatnonzero(sparse["error"] <= target_error)):
         return *errors, ratio, np.nan
     # Between the last λ that meets the target and the next, on the scale of margins.
@@ -185,32 +185,29 @@ def _near_best(
     mixture: Mixture, penalty: str, names: list[str], scan_draws: int, draws: int
 ) -> Columns:
     """A fine curve around the best λ of a rough one."""
-    compressions = usual_compressions(penalty)
-    rough = _scan(mixture, penalty, scan_draws, compressions)
+    rough = _scan(mixture, penalty, scan_draws)
     best = _least(rough, names)
     lambdas = _between(rough["lambda"], best - 1.5, best + 1.5)
-    return _predicted(mixture, penalty, lambdas, draws, compressions)
+    return _predicted(mixture, penalty, lambdas, draws)
 
 
-def _scan(
-    mixture: Mixture, penalty: str, draws: int, compressions: Sequence[Compression]
-) -> Columns:
+@lru_cache(maxsize=3)  # several goals start from the same scan
+def _scan(mixture: Mixture, penalty: str, draws: int) -> Columns:
     """A curve from where most weights that can be are free, to where hardly any is."""
     if not mixture.is_standard:
         grid = mixture_grid(PENALTIES[penalty], mixture)
-        return _predicted(mixture, penalty, np.array(grid[1::2]), draws // 8, compressions)
+        return _predicted(mixture, penalty, np.array(grid[1::2]), draws // 8)
     most, fewest = min(mixture.d, mixture.n), 1e-3 if penalty == "l2" else 0.2
     ends = np.array([3.0, np.log(fewest / most)])
     prox = prox_for(penalty)
     low, high = State(mixture, prox, ends, Rows.any_classes(mixture), feedback=True).lambdas
     # The error changes fastest towards λ_max, so the points close up there.
     spacing = np.linspace(1, 0, _SCAN_POINTS) ** (1 if penalty == "l2" else 1.5)
-    return _predicted(mixture, penalty, high * (low / high) ** spacing, draws, compressions)
+    return _predicted(mixture, penalty, high * (low / high) ** spacing, draws)
 
 
-def _predicted(
-    mixture: Mixture, penalty: str, lambdas: Floats, draws: int, compressions: Sequence[Compression]
-) -> Columns:
+def _predicted(mixture: Mixture, penalty: str, lambdas: Floats, draws: int) -> Columns:
+    compressions = usual_compressions(penalty)
     if not mixture.is_standard:
         curve = {"lambda": lambdas} | mixture_columns(
             mixture, penalty, lambdas, compressions, draws

@@ -22,9 +22,12 @@ def solve_columns(
     """The weights (L, k, d), for B (k, d), fields G (L, k, d), targets P (k, k) and ρ (L, k)."""
     if penalty == "l2":
         spectrum, V = np.linalg.eigh(B @ B.T)
-        shift = (rho + lambdas[:, None])[..., None]
-        a = (shift * P - G @ B.T) @ V / (np.maximum(spectrum, 0) + shift) @ V.T
-        return np.asarray((G + a @ B) / shift)
+        shift, fields = (rho + lambdas[:, None]).reshape(-1, 1), G.reshape(-1, B.shape[1])
+        wanted = shift * np.tile(P, (len(G), 1)) - fields @ B.T
+        W = wanted @ V / (np.maximum(spectrum, 0) + shift) @ V.T @ B
+        W += fields
+        W *= 1 / shift
+        return W.reshape(G.shape)
     W, order = np.empty_like(G), np.argsort(-lambdas)
     failed = _follow(
         B, np.ascontiguousarray(B.T), G, P, rho, lambdas, order, penalty == "linf", _STEPS, W
@@ -50,34 +53,45 @@ def _follow(
     steps: int,
     W: Floats,
 ) -> int:
-    """Go down in λ, each solve starting from the last. Return the first λ that fails, or −1."""
+    """Go down in λ, each solve starting from the last two. Return the first λ that fails, or −1."""
     k, d = B.shape
     u, v, eta, a, step = np.empty(d), np.empty(d), np.empty(d), np.empty(k), np.empty(k)
-    gradient, coupling = np.empty(k), np.empty(k)
-    curvature, factor, free = np.empty((k, k)), np.empty((k, k)), np.empty(d, np.bool_)
+    gradient, coupling, previous = np.empty(k), np.empty(k), np.empty(k)
+    curvature, factor = np.empty((k, k)), np.empty((k, k))
+    free, changed = np.empty(d, np.bool_), np.zeros((d + 7) // 8 * 8, np.bool_)
     for label in range(len(P)):
-        p = P[label]
+        p, level = P[label], 0.0
         for i in range(k):
-            a[i] = p[i]
+            a[i] = previous[i] = p[i]
         _forget(curvature, free)
-        for point in order:
+        for place, point in enumerate(order):
             mu, scale = float(lambdas[point]) / 2, 1 / float(rho[point, label])
-            _combine(B, a, u)
+            ahead = _extrapolation(lambdas, order, place)
+            for i in range(k):
+                a[i], previous[i] = a[i] + ahead * (a[i] - previous[i]), a[i]
+            _combine(B, a, v)
             for j in range(d):
-                u[j] += G[point, label, j]
-            level = _prox(u, v, 0.0, mu, clips, eta)
+                u[j] = v[j] + G[point, label, j]
+            level = _prox(u, v, 0.0, mu, clips, level, eta)
             for attempt in range(steps + 1):
                 if attempt == steps:
                     return point
-                _update_curvature(columns, u, level, clips, curvature, free)
+                _multiply(B, eta, gradient)
                 for i in range(k):
-                    gradient[i] = a[i] - p[i] + scale * _dot(B[i], eta, d)
+                    gradient[i] = a[i] - p[i] + scale * gradient[i]
+                # The Hessian is at least I, so a small gradient needs no step to confirm it.
+                enough = _TOLERANCE**2 * _dot(a, a, k)
+                if _dot(gradient, gradient, k) <= enough:
+                    break
+                _update_curvature(columns, u, level, clips, curvature, free, changed)
                 _boundary_coupling(B, u, level, clips, v, coupling)
                 descent = _newton(curvature, coupling, scale, gradient, factor, step)
-                if descent <= _TOLERANCE**2 * _dot(a, a, k):
+                if descent <= enough:
                     break
                 _combine(B, step, v)
-                length, level = _line_search(a, p, step, u, v, mu, clips, scale, descent, eta)
+                length, level = _line_search(
+                    a, p, step, u, v, mu, clips, level, scale, descent, eta
+                )
                 for i in range(k):
                     a[i] += length * step[i]
                 for j in range(d):
@@ -85,6 +99,15 @@ def _follow(
             for j in range(d):
                 W[point, label, j] = scale * eta[j]
     return -1
+
+
+@inlined
+def _extrapolation(lambdas: Floats, order: np.ndarray, place: int) -> float:
+    """The share of its last change by which `a` would change again, were it linear in λ."""
+    if place < 2:
+        return 0.0
+    older, last, now = lambdas[order[place - 2]], lambdas[order[place - 1]], lambdas[order[place]]
+    return float(min((last - now) / (older - last), 2.0)) if older > last else 0.0
 
 
 @inlined
@@ -97,30 +120,48 @@ def _dot(x: Floats, y: Floats, size: int) -> float:
 
 @inlined
 def _combine(B: Floats, a: Floats, out: Floats) -> None:
-    """out = Bᵀa."""
-    for j in range(len(out)):
-        out[j] = 0.0
-    for i in range(len(a)):
-        weight = a[i]
-        for j in range(len(out)):
-            out[j] += weight * B[i, j]
+    """out = Bᵀa, four rows at a time."""
+    k, d = B.shape
+    for j in range(d):
+        out[j] = a[0] * B[0, j]
+    for i in range(1, k - 3, 4):
+        p, q, r, s = a[i], a[i + 1], a[i + 2], a[i + 3]
+        for j in range(d):
+            out[j] += p * B[i, j] + q * B[i + 1, j] + r * B[i + 2, j] + s * B[i + 3, j]
+    for i in range(k - (k - 1) % 4, k):
+        p = a[i]
+        for j in range(d):
+            out[j] += p * B[i, j]
 
 
 @inlined
-def _prox(u: Floats, v: Floats, length: float, mu: float, clips: bool, eta: Floats) -> float:
+def _multiply(B: Floats, x: Floats, out: Floats) -> None:
+    """out = Bx."""
+    for i in range(len(out)):
+        total = 0.0
+        for j in range(len(x)):
+            total += B[i, j] * x[j]
+        out[i] = total
+
+
+@inlined
+def _prox(
+    u: Floats, v: Floats, length: float, mu: float, clips: bool, guess: float, eta: Floats
+) -> float:
     """η(u + length·v). Return its threshold: μ, or for `linf` the level that cuts off μ in all."""
     for j in range(len(u)):
-        eta[j] = u[j] + length * v[j] if length else u[j]
-    level, above = (0.0 if clips else mu), len(u) + 1
+        eta[j] = u[j] + length * v[j]
+    level, above, rising = (guess if clips else mu), -1, False
     while clips:
-        # Michelot's method: the level only rises, and is right once no more entries drop out.
+        # Newton's method on a convex function: after its first step, the level only rises.
         total, count = 0.0, 0
         for j in range(len(u)):
             total += abs(eta[j]) if abs(eta[j]) >= level else 0.0
             count += abs(eta[j]) >= level
-        if count >= above or count == 0 or total <= mu:
+        if count == above or (rising and not 0 < count < above):
             break
-        level, above = (total - mu) / count, count
+        level = max(total - mu, 0.0) / max(count, 1)
+        above, rising = count, above >= 0
     for j in range(len(u)):
         clipped = min(max(eta[j], -level), level)
         eta[j] = clipped if clips else eta[j] - clipped
@@ -138,22 +179,33 @@ def _forget(curvature: Floats, free: np.ndarray) -> None:
 
 @inlined
 def _update_curvature(
-    columns: Floats, u: Floats, level: float, clips: bool, curvature: Floats, free: np.ndarray
+    columns: Floats,
+    u: Floats,
+    level: float,
+    clips: bool,
+    curvature: Floats,
+    free: np.ndarray,
+    changed: np.ndarray,
 ) -> None:
     """Keep the lower triangle of Σ b·bᵀ over the free columns, adding only those that changed."""
     changes = count = 0
     for j in range(len(u)):
-        changes += ((abs(u[j]) < level) == clips) != free[j]
-        count += (abs(u[j]) < level) == clips
+        now = (abs(u[j]) < level) == clips
+        changed[j], free[j] = now != free[j], now
+        changes += changed[j]
+        count += now
     if changes > count:
-        _forget(curvature, free)
-    for j in range(len(u)):
-        if ((abs(u[j]) < level) == clips) != free[j]:
-            free[j] = not free[j]
-            for i in range(len(curvature)):
-                weight = columns[j, i] if free[j] else -columns[j, i]
-                for other in range(i + 1):
-                    curvature[i, other] += weight * columns[j, other]
+        _forget(curvature, changed)
+        for j in range(len(u)):
+            changed[j] = free[j]
+    # Few change, so they are looked for eight at a time.
+    for word, flags in enumerate(changed.view(np.uint64)):
+        for j in range(8 * word, 8 * word + 8 * (flags != 0)):
+            if changed[j]:
+                for i in range(len(curvature)):
+                    weight = columns[j, i] if free[j] else -columns[j, i]
+                    for other in range(i + 1):
+                        curvature[i, other] += weight * columns[j, other]
 
 
 @inlined
@@ -201,6 +253,7 @@ def _line_search(
     v: Floats,
     mu: float,
     clips: bool,
+    level: float,
     scale: float,
     descent: float,
     eta: Floats,
@@ -208,12 +261,12 @@ def _line_search(
     """A length of at most 1 at which the slope has nearly vanished, and η's threshold there."""
     k = len(a)
     start, rate = _dot(a, step, k) - _dot(p, step, k), _dot(step, step, k)
-    low, high, low_slope, high_slope, length, level = 0.0, 1.0, -descent, 0.0, 1.0, 0.0
+    low, high, low_slope, high_slope, length = 0.0, 1.0, -descent, 0.0, 1.0
     for attempt in range(_SEARCH_STEPS):
         if attempt:
             share = low_slope / (low_slope - high_slope)
             length = low + (high - low) * min(max(share, 0.1), 0.9)
-        level = _prox(u, v, length, mu, clips, eta)
+        level = _prox(u, v, length, mu, clips, level, eta)
         slope = start + length * rate + scale * _dot(eta, v, len(u))
         if slope > 0.01 * descent:
             high, high_slope = length, slope
