@@ -1,11 +1,14 @@
 """The linear algebra that both homotopies do at each step.
 
-The m free columns are `free[:m]`, and R is the upper Cholesky factor of their Gram matrix. The q
-fixed columns that may soon be freed are `candidates[:q]`, and `panel[:q, :m]` is
-G[candidates, free], so that the one large product of a step reads no other entry.
+The m free columns are `free[:m]`. T is the inverse of the lower Cholesky factor of their Gram
+matrix, so that TᵀT inverts it. Unlike two triangular solves, a product with TᵀT reads T only once,
+and a step's direction can be updated without reading it at all.
 
-Loops take four rows at a time, since they are bound by memory traffic. Unsigned indices spare
-them the test for wrap-around, which would keep them from being vectorised.
+The q fixed columns that may soon be freed are `candidates[:q]`, and `panel[:q, :m]` is
+G[candidates, free[order]], so that the product that tracks them reads no other entry.
+
+Loops take four rows at a time, and run over whole cache lines, which are padded with zeros.
+Unsigned indices spare them the test for wrap-around, which would keep them from being vectorised.
 """
 
 from typing import NamedTuple, cast
@@ -25,6 +28,8 @@ TIE_BREAK = 1e-9
 MAX_SEGMENTS = 40
 # A column is dependent when less than this share of its squared norm is new to the free columns.
 _DEPENDENT = 1e-12
+# Updates of `solved` lose too many digits to a column with less than this share of its own.
+_FRAGILE = 1e-5
 # Not literals, for which Numba would compile a second copy of every kernel they are passed to.
 ZERO, NONE = cast(int, np.int64(0)), cast(int, np.int64(-1))
 
@@ -32,11 +37,13 @@ ZERO, NONE = cast(int, np.int64(0)), cast(int, np.int64(-1))
 class Work(NamedTuple):
     """Scratch space for one class. Vectors are indexed by column unless noted."""
 
-    R: Floats
+    T: Floats
     panel: Floats
-    rhs: Floats  # (2, d): right-hand sides times R⁻ᵀ, kept in step with R
+    solved: Floats  # (2, d): right-hand sides times TᵀT, kept in step with T
+    scratch: Floats  # (2, d)
     free: Integers
     candidates: Integers
+    order: Integers
     step: Floats  # by position in `free`
     change: Floats  # by position in `candidates`
     squares: Floats  # the diagonal of G
@@ -44,7 +51,7 @@ class Work(NamedTuple):
     c: Floats  # Xᵀ(y − Xw)
     perturbed: Floats  # c as the perturbed problem has it, always within its bounds
     reach: Floats  # `l1`: the share of a step at which a candidate reaches its bound
-    g: Floats  # `linf`: G·sign, the products of the columns with the boundary's column
+    g: Floats  # `linf`: G·sign, the columns' products with the boundary's; `l1`: scratch
     tolerance: Floats  # how far c may stray
     negligible: Floats  # a change of weight too small to show in c
 
@@ -52,9 +59,12 @@ class Work(NamedTuple):
 def allocate(d: int) -> Work:
     # An odd number of cache lines to a row, or rows would evict each other.
     width = (d + 7) // 8 * 8 | 8
-    R, panel = np.empty((2, d + 3, width))
-    vectors, indices = np.zeros((12, width + 8)), np.zeros((2, d), dtype=np.int64)
-    return Work(R, panel, vectors[:2], *indices, *vectors[2:])
+    memory = np.empty((2 * d + 20) * width + 8)
+    rows = memory[-memory.ctypes.data % 64 // 8 :][: len(memory) - 8].reshape(-1, width)
+    vectors, T, panel = rows[:14], rows[14 : d + 17], rows[d + 17 :]
+    vectors[:] = 0.0
+    indices = np.zeros((3, d), dtype=np.int64)
+    return Work(T, panel, vectors[:2], vectors[2:4], *indices, *vectors[4:])
 
 
 @inlined
@@ -93,8 +103,16 @@ def combine(G: Floats, rows: Integers, weights: Floats, m: int, out: Floats) -> 
 
 
 @inlined
-def multiply(panel: Floats, q: int, m: int, x: Floats, out: Floats) -> None:
-    """out[:q] = panel[:q, :m] · x, and up to three entries more, which mean nothing."""
+def _padded(count: int) -> int:
+    return (count + 7) // 8 * 8
+
+
+@inlined
+def track_candidates(m: int, q: int, work: Work) -> None:
+    """change[:q] = G[candidates, free]·step, and up to three entries more, which mean nothing."""
+    panel, x, out = work.panel, work.scratch[0], work.change
+    for j in range(m):
+        x[j] = work.step[uint64(work.order[j])]
     for i in range(0, q, 4):
         a = b = c = d = 0.0
         for j in range(m):
@@ -106,42 +124,31 @@ def multiply(panel: Floats, q: int, m: int, x: Floats, out: Floats) -> None:
 
 
 @inlined
-def forward(R: Floats, m: int, x: Floats) -> None:
-    """x ← R⁻ᵀx."""
+def solve(vector: Floats, m: int, out: Floats, work: Work) -> float:
+    """out = TᵀT·x, where x = vector[free] is left in `scratch[0]`. Return ‖Tx‖²."""
+    T, x, squares = work.T, work.scratch[0], 0.0
+    for j in range(m):
+        x[j] = vector[uint64(work.free[j])]
+    for j in range(m, _padded(m)):
+        x[j] = 0.0
+    for j in range(_padded(m)):
+        out[j] = 0.0
     for i in range(0, m - 3, 4):
-        a = x[i] * (1 / R[i, i])
-        b = (x[i + 1] - a * R[i, i + 1]) * (1 / R[i + 1, i + 1])
-        c = (x[i + 2] - a * R[i, i + 2] - b * R[i + 1, i + 2]) * (1 / R[i + 2, i + 2])
-        d = x[i + 3] - a * R[i, i + 3] - b * R[i + 1, i + 3] - c * R[i + 2, i + 3]
-        d *= 1 / R[i + 3, i + 3]
-        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
-        for u in range(uint64(i + 4), uint64(m)):
-            x[u] -= a * R[i, u] + b * R[i + 1, u] + c * R[i + 2, u] + d * R[i + 3, u]
+        a = b = c = d = 0.0
+        for j in range(_padded(i + 1)):
+            a += T[i, j] * x[j]
+            b += T[i + 1, j] * x[j]
+            c += T[i + 2, j] * x[j]
+            d += T[i + 3, j] * x[j]
+        squares += a * a + b * b + c * c + d * d
+        for j in range(_padded(i + 1)):
+            out[j] += a * T[i, j] + b * T[i + 1, j] + c * T[i + 2, j] + d * T[i + 3, j]
     for i in range(m - m % 4, m):
-        for j in range(i - i % 4, i):
-            x[i] -= x[j] * R[j, i]
-        x[i] /= R[i, i]
-
-
-@inlined
-def backward(R: Floats, m: int, x: Floats) -> None:
-    """x ← R⁻¹x."""
-    for i in range(m - 1, m - m % 4 - 1, -1):
-        for j in range(i + 1, m):
-            x[i] -= R[i, j] * x[j]
-        x[i] /= R[i, i]
-    for i in range(m - m % 4 - 4, -1, -4):
-        a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
-        for u in range(uint64(i + 4), uint64(m)):
-            a -= R[i, u] * x[u]
-            b -= R[i + 1, u] * x[u]
-            c -= R[i + 2, u] * x[u]
-            d -= R[i + 3, u] * x[u]
-        d *= 1 / R[i + 3, i + 3]
-        c = (c - d * R[i + 2, i + 3]) * (1 / R[i + 2, i + 2])
-        b = (b - d * R[i + 1, i + 3] - c * R[i + 1, i + 2]) * (1 / R[i + 1, i + 1])
-        a = (a - d * R[i, i + 3] - c * R[i, i + 2] - b * R[i, i + 1]) * (1 / R[i, i])
-        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
+        a = dot(T[i], x, _padded(i + 1))
+        squares += a * a
+        for j in range(_padded(i + 1)):
+            out[j] += a * T[i, j]
+    return squares
 
 
 @inlined
@@ -155,66 +162,98 @@ def dot(a: Floats, b: Floats, m: int) -> float:
 @inlined
 def add_candidate(G: Floats, work: Work, m: int, slot: int, j: int) -> None:
     """Put the fixed column j in a slot of the list of candidates."""
-    panel, free = work.panel, work.free
+    panel, free, order = work.panel, work.free, work.order
     work.candidates[slot] = j
     for i in range(m):
-        panel[slot, i] = G[j, uint64(free[i])]
+        panel[slot, i] = G[j, uint64(free[uint64(order[i])])]
+
+
+@inlined
+def factor_column(G: Floats, j: int, m: int, work: Work) -> float:
+    """Write the row of T that column j would add, and return the squared norm that is new in it."""
+    row = work.T[m]
+    pivot = max(G[j, j] - solve(G[j], m, row, work), PIVOT_FLOOR * G[j, j])
+    for i in range(m, _padded(m + 1)):
+        row[i] = 0.0
+    row[m] = 1 / np.sqrt(pivot)
+    for i in range(m):
+        row[i] *= -1 / np.sqrt(pivot)
+    return float(pivot)
+
+
+@inlined
+def unexplained(entry: float, x: Floats, m: int, work: Work) -> float:
+    """After `factor_column`: what the solution x leaves of that column's entry of the right side."""
+    return entry - dot(work.scratch[0], x, m)
+
+
+@inlined
+def extend(x: Floats, rest: float, m: int, work: Work) -> None:
+    """After `factor_column`: make x the solution with that column, of whose entry it left `rest`."""
+    row, x[m] = work.T[m], 0.0
+    weight = rest * row[m]
+    for i in range(m + 1):
+        x[i] += weight * row[i]
 
 
 @inlined
 def free_column(G: Floats, work: Work, m: int, q: int, slot: int) -> None:
-    """Make a candidate the free one at position m; `work.step` gets R's new column."""
-    R, panel, candidates, column = work.R, work.panel, work.candidates, work.step
+    """After `factor_column`: make that candidate the free one at position m."""
+    panel, candidates = work.panel, work.candidates
     work.free[m] = j = candidates[slot]
-    candidates[slot] = candidates[q - 1]
-    for i in range(m):
-        column[i] = panel[slot, i]
+    work.order[m], candidates[slot] = m, candidates[q - 1]
     for i in range(m):
         panel[slot, i] = panel[q - 1, i]
     for other in range(q - 1):
         panel[other, m] = G[j, uint64(candidates[other])]
-    forward(R, m, column)
-    column[m] = np.sqrt(max(G[j, j] - dot(column, column, m), PIVOT_FLOOR * G[j, j]))
-    for i in range(m + 1):
-        R[i, m] = column[i]
 
 
 @inlined
-def fix_column(work: Work, m: int, q: int, at: int) -> None:
-    """Delete the free column at position `at`, and restore the triangle by Givens rotations."""
-    R, panel, rhs, free = work.R, work.panel, work.rhs, work.free
-    one, last = uint64(1), uint64(m - 1)
+def fix_column(work: Work, m: int, q: int, at: int) -> bool:
+    """Delete the free column at position `at`. Return whether `solved` is still accurate.
+
+    Givens rotations gather that column of T into one row, which is then dropped.
+    """
+    T, dropped, free, order = work.T, work.scratch[1], work.free, work.order
+    one, first, square = uint64(1), uint64(at), work.squares[free[at]]
+    for j in range(m):
+        dropped[j] = T[at, j] if j < at else 0.0
+    gathered = T[at, at]
+    for i in range(at + 1, m):
+        radius = np.sqrt(gathered**2 + T[i, at] ** 2)
+        cos, sin, gathered = gathered / radius, T[i, at] / radius, radius
+        for j in range(at):
+            a, b = dropped[j], T[i, j]
+            dropped[j], T[i - 1, j] = cos * a + sin * b, cos * b - sin * a
+        for u in range(first, uint64(i)):
+            a, b = dropped[u], T[i, u + one]
+            dropped[u], T[i - 1, u] = cos * a + sin * b, cos * b - sin * a
+        free[i - 1] = free[i]
+    for x in work.solved:
+        weight = x[at] / gathered
+        for j in range(m - 1):
+            x[j] = (x[j] if j < at else x[j + 1]) - weight * dropped[j]
+    hole = ZERO
+    for j in range(m):
+        hole += j * (order[j] == at)
+        order[j] -= order[j] > at
+    order[hole] = order[m - 1]
     for slot in range(q):
-        for u in range(uint64(at), last):
-            panel[slot, u] = panel[slot, u + one]
-    for i in range(at + 1):
-        for u in range(uint64(at), last):
-            R[i, u] = R[i, u + one]
-    for i in range(at, m - 1):
-        radius = np.sqrt(R[i, i] ** 2 + R[i + 1, i + 1] ** 2)
-        cos, sin = R[i, i] / radius, R[i + 1, i + 1] / radius
-        for u in range(uint64(i), last):
-            a, b = R[i, u], R[i + 1, u + one]
-            R[i, u] = cos * a + sin * b
-            R[i + 1, u] = cos * b - sin * a
-        for side in range(2):
-            a, b = rhs[side, i], rhs[side, i + 1]
-            rhs[side, i] = cos * a + sin * b
-            rhs[side, i + 1] = cos * b - sin * a
-        free[i] = free[i + 1]
+        work.panel[slot, hole] = work.panel[slot, m - 1]
+    return bool(_FRAGILE * square * gathered**2 < 1)
 
 
 @inlined
-def is_dependent(R: Floats, m: int, square: float) -> bool:
-    """Whether the last of m free columns, of squared norm `square`, adds nothing to the rest."""
-    return R[m - 1, m - 1] ** 2 < _DEPENDENT * square
+def is_dependent(pivot: float, square: float) -> bool:
+    """Whether a column of squared norm `square` adds nothing to the free ones."""
+    return pivot < _DEPENDENT * square
 
 
 @inlined
 def append(G: Floats, work: Work, m: int, j: int) -> None:
     """Make column j the free one at position m, while there are no candidates."""
-    add_candidate(G, work, m, ZERO, j)
-    free_column(G, work, m, ZERO + 1, ZERO)
+    factor_column(G, j, m, work)
+    work.free[m], work.order[m] = j, m
 
 
 @inlined

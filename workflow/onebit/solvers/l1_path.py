@@ -15,17 +15,19 @@ from onebit.solvers.basis import (
     Work,
     add_candidate,
     append,
-    backward,
     dot,
+    extend,
+    factor_column,
     fit_free_columns,
     fix_column,
-    forward,
     free_column,
     is_dependent,
-    multiply,
     set_tolerance,
     share_to_bound,
+    solve,
+    track_candidates,
     uneven,
+    unexplained,
 )
 
 _BATCH = 8  # columns freed in one step, at most
@@ -84,15 +86,13 @@ def _is_optimal(mu: float, d: int, work: Work) -> bool:
 @inlined
 def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> int:
     """Go from the solution at `now` to that at μ, changing the free set at each breakpoint."""
-    z, free = work.rhs[0], work.free
-    q = _screen(G, now, mu, m, work)
-    for i in range(m):
-        z[i] = work.c[free[i]] - mu * work.sign[free[i]]
-    forward(work.R, m, z)
+    free, q = work.free, _screen(G, now, mu, m, work)
+    z = work.solved[0]
 
-    newest, dependent = NONE, False
+    newest, dependent, accurate = NONE, False, False
     for _ in range(_STEPS_A_COLUMN * len(w) + 100):
-        _direction(z, m, q, work)
+        _direction(mu, accurate, z, m, q, work)
+        accurate = True
         share, leaving = _ratio_test_free(w, m, work)
         entering = NONE
         # After a dependent column comes in, another must go before any more can come.
@@ -111,7 +111,7 @@ def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) ->
             newest = free[m] if freed == 1 else NONE
             m, q = m + freed, q - freed
         elif leaving >= 0:
-            q = _pivot_out(G, now, leaving, newest, w, m, q, work)
+            q, accurate = _pivot_out(G, now, leaving, newest, w, m, q, work)
             m, newest, dependent = m - 1, NONE, False
         else:
             break
@@ -133,13 +133,15 @@ def _screen(G: Floats, now: float, mu: float, m: int, work: Work) -> int:
 
 
 @inlined
-def _direction(z: Floats, m: int, q: int, work: Work) -> None:
-    """The Newton step R⁻¹z of the free weights, and the change that it makes in c."""
-    step = work.step
+def _direction(mu: float, accurate: bool, z: Floats, m: int, q: int, work: Work) -> None:
+    """The Newton step z of the free weights, solved afresh unless `accurate`, and its change in c."""
+    if not accurate:
+        for j in work.free[:m]:
+            work.g[j] = work.c[j] - mu * work.sign[j]
+        solve(work.g, m, z, work)
     for i in range(m):
-        step[i] = z[i]
-    backward(work.R, m, step)
-    multiply(work.panel, q, m, step, work.change)
+        work.step[i] = z[i]
+    track_candidates(m, q, work)
 
 
 @inlined
@@ -197,26 +199,19 @@ def _pivot_in(
 
     Only the end of a segment matters, so those next in line are freed too, while they need it.
     """
-    candidates, step, c, squares, reach = (
-        work.candidates,
-        work.step,
-        work.c,
-        work.squares,
-        work.reach,
-    )
+    candidates, c, squares, reach = work.candidates, work.c, work.squares, work.reach
     freed, dependent = ZERO, False
     while slot >= 0 and freed < most:
         j = candidates[slot]
-        free_column(G, work, m, q, slot)
-        z[m] = (c[j] - mu * side - dot(step, z, m)) / step[m]
-        needed = side * z[m] * step[m] > work.tolerance[j]
-        needed &= step[m] ** 2 > _BATCH_PIVOT * squares[j]
+        pivot, rest = factor_column(G, j, m, work), unexplained(c[j] - mu * side, z, m, work)
+        needed = side * rest > work.tolerance[j] and pivot > _BATCH_PIVOT * squares[j]
         if freed > 0 and not needed:
-            add_candidate(G, work, m, q - 1, j)
             break
+        extend(z, rest, m, work)
+        free_column(G, work, m, q, slot)
         work.sign[j] = side
         m, q, freed = m + 1, q - 1, freed + 1
-        dependent = is_dependent(work.R, m, squares[j])
+        dependent = is_dependent(pivot, squares[j])
         if not needed:
             break
         slot, soonest = NONE, 1.0
@@ -230,13 +225,16 @@ def _pivot_in(
 @inlined
 def _pivot_out(
     G: Floats, now: float, leaving: int, newest: int, w: Floats, m: int, q: int, work: Work
-) -> int:
-    """Fix the free weight at position `leaving` at zero, and return the number of candidates."""
+) -> tuple[int, bool]:
+    """Fix the free weight at position `leaving` at zero.
+
+    Return the number of candidates, and whether `solved` is still accurate.
+    """
     j = work.free[leaving]
     work.perturbed[j], w[j], work.sign[j] = now * work.sign[j], 0.0, 0.0
-    fix_column(work, m, q, leaving)
+    accurate = fix_column(work, m, q, leaving)
     # A column that turns straight back was freed by round-off, and would be again.
     if j == newest:
-        return q
+        return q, accurate
     add_candidate(G, work, m - 1, q, j)
-    return q + 1
+    return q + 1, accurate

@@ -6,6 +6,7 @@ the columns are g and whose squared norm is h. Free and blank columns have s = 0
 """
 
 import numpy as np
+from numpy import uint64
 
 from onebit.common.arrays import Floats
 from onebit.common.jit import inlined, kernel
@@ -18,18 +19,20 @@ from onebit.solvers.basis import (
     Work,
     add_candidate,
     append,
-    backward,
     combine,
     dot,
+    extend,
+    factor_column,
     fit_free_columns,
     fix_column,
-    forward,
     free_column,
     is_dependent,
-    multiply,
     set_tolerance,
     share_to_bound,
+    solve,
+    track_candidates,
     uneven,
+    unexplained,
 )
 
 _STEPS_A_COLUMN = 50  # a segment stops after so many breakpoints, and the next one goes on
@@ -142,12 +145,10 @@ def _measure_boundary(d: int, movable: int, work: Work) -> tuple[int, float, flo
 
 
 @inlined
-def _project(vector: Floats, out: Floats, m: int, work: Work) -> None:
-    """out = R⁻ᵀ·vector[free]."""
-    free = work.free
-    for i in range(m):
-        out[i] = vector[free[i]]
-    forward(work.R, m, out)
+def _solve_afresh(m: int, work: Work) -> None:
+    """`solved` holds the free columns' least-squares fits to the residual and to the boundary."""
+    for side, vector in enumerate((work.c, work.g)):
+        solve(vector, m, work.solved[side], work)
 
 
 @inlined
@@ -155,15 +156,16 @@ def _segment(
     G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
 ) -> tuple[int, float]:
     """Go from the solution at `start` to that at μ, changing the free set at each breakpoint."""
-    sign, c, g, z, u, d = work.sign, work.c, work.g, work.rhs[0], work.rhs[1], len(w)
+    sign, c, g, z, u, d = work.sign, work.c, work.g, work.solved[0], work.solved[1], len(w)
     fixed, mass, slack = _measure_boundary(d, movable, work)
     q = _screen(G, start, mu, max(slack, TIE_BREAK * mu) / fixed, m, movable, work)
-    _project(c, z, m, work)
-    _project(g, u, m, work)
     excess, peak = dot(sign, c, d) - mu, mass
 
-    newest, newest_side, dependent = NONE, 0.0, False
+    newest, newest_side, dependent, accurate = NONE, 0.0, False, False
     for _ in range(_STEPS_A_COLUMN * d + 100):
+        if not accurate:
+            _solve_afresh(m, work)
+            accurate = True
         rise = _direction(excess, mass, z, u, d, m, q, work)
         share, leaving, side = _ratio_test_free(w, t, rise, m, work)
         # After a dependent column comes in, another must go before any more can come.
@@ -186,7 +188,7 @@ def _segment(
             j, turn = work.free[leaving], side
             # A column that turns straight back was freed by round-off, and would be again.
             may_return = j != newest or side != newest_side
-            _pivot_out(G, leaving, side, may_return, u, m, q, work)
+            accurate = _pivot_out(G, leaving, side, may_return, u, m, q, work)
             m, q, fixed, mass = m - 1, q + may_return, fixed + 1, mass + work.squares[j]
             newest, dependent, peak = NONE, False, max(peak, mass)
 
@@ -197,7 +199,7 @@ def _segment(
         if mass < _MASS_DROP * peak:
             # Columns far larger than the rest have left, and their round-off must not stay.
             _sum_boundary(G, work)
-            _project(g, u, m, work)
+            accurate = False
             peak = mass = _measure_boundary(d, movable, work)[1]
     return m, t
 
@@ -223,11 +225,15 @@ def _direction(
 ) -> float:
     """The Newton step of the free weights and its change in c. Return the step of t."""
     step, h = work.step, dot(work.sign, work.g, d)
-    rise = (excess - dot(u, z, m)) / max(h - dot(u, u, m), PIVOT_FLOOR * max(h, mass))
+    explained = 0.0
+    for i in range(m):
+        coupling = work.g[uint64(work.free[i])]
+        excess -= coupling * z[i]
+        explained += coupling * u[i]
+    rise = excess / max(h - explained, PIVOT_FLOOR * max(h, mass))
     for i in range(m):
         step[i] = z[i] - rise * u[i]
-    backward(work.R, m, step)
-    multiply(work.panel, q, m, step, work.change)
+    track_candidates(m, q, work)
     return rise
 
 
@@ -288,25 +294,27 @@ def _advance(share: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> 
 @inlined
 def _pivot_in(G: Floats, slot: int, z: Floats, u: Floats, m: int, q: int, work: Work) -> bool:
     """Free the candidate in `slot`, and return whether its column is dependent."""
-    j, column = work.candidates[slot], work.step
+    j = work.candidates[slot]
+    pivot = factor_column(G, j, m, work)
+    extend(z, unexplained(work.c[j], z, m, work), m, work)
+    extend(u, unexplained(work.g[j], u, m, work), m, work)
+    u[m] -= work.sign[j]
     free_column(G, work, m, q, slot)
-    z[m] = (work.c[j] - dot(column, z, m)) / column[m]
-    u[m] = (work.g[j] - dot(column, u, m)) / column[m]
-    side = work.sign[j]
-    for i in range(m + 1):
-        u[i] -= side * column[i]
-    return is_dependent(work.R, m + 1, work.squares[j])
+    return is_dependent(pivot, work.squares[j])
 
 
 @inlined
 def _pivot_out(
     G: Floats, leaving: int, side: float, may_return: bool, u: Floats, m: int, q: int, work: Work
-) -> None:
-    """Fix the free weight at position `leaving` on the boundary; as a candidate if `may_return`."""
-    j, R = work.free[leaving], work.R
-    for i in range(leaving + 1):
-        u[i] += side * R[i, leaving]
-    fix_column(work, m, q, leaving)
+) -> bool:
+    """Fix the free weight at position `leaving` on the boundary; as a candidate if `may_return`.
+
+    Return whether `solved` is still accurate.
+    """
+    j = work.free[leaving]
+    u[leaving] += side
+    accurate = fix_column(work, m, q, leaving)
     if may_return:
         work.perturbed[j] = 0.0
         add_candidate(G, work, m - 1, q, j)
+    return accurate
