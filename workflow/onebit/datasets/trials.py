@@ -1,6 +1,7 @@
 """One trial of a dataset: the training problem, and what is needed to score its solutions."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +50,13 @@ class SplitTrial:
 
     def test(self) -> tuple[Floats, Labels]:
         return self.preprocessing.apply(self.features(self.test_rows)), self.test_labels
+
+    def has_test_of(self, other: Self) -> bool:
+        """Whether `test` gives the same as for another trial of the block."""
+        ours, theirs = (
+            (t.test_rows, t.preprocessing.offset, t.preprocessing.scale) for t in (self, other)
+        )
+        return self.encoding == other.encoding and all(map(np.array_equal, ours, theirs))
 
 
 Trial = MixtureTrial | SplitTrial

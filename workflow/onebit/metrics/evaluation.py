@@ -38,6 +38,7 @@ def on_test_set(
     W: Floats, X: Floats, labels: Integers, intercept: Floats, compressions: Sequence[Compression]
 ) -> Quantities:
     """The errors of the scores X·W + intercept, and the shares."""
+    W = np.ascontiguousarray(W.mT).mT
     errors = partial(sample_errors, X=X, labels=labels, intercept=intercept)
     shares = np.bincount(labels, minlength=W.shape[2]) / len(labels)
     return _measure(W, errors, shares, compressions, None, True)

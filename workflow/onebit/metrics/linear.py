@@ -11,8 +11,14 @@ _SCORES_AT_ONCE = 10_000_000
 
 def sample_errors(W: Floats, X: Floats, labels: NDArray[np.int64], intercept: Floats) -> Floats:
     """(L, k): each class's error by the scores X·W + intercept, or 0 if it has no row."""
+    # Only the leads over the first class matter, and only the features that enter them.
+    leads = (W[:, :, 1:] - W[:, :, :1]).mT
+    if not (used := leads.any(axis=(0, 1))).all():
+        leads, X = leads.compress(used, axis=2), X.compress(used, axis=1)
     k, step = W.shape[2], max(1, _SCORES_AT_ONCE // (len(X) * W.shape[2]))
-    batches = (np.tensordot(W[i : i + step], X, axes=(1, 1)) for i in range(0, len(W), step))
-    missed = (misses(scores.T + intercept, labels) for batch in batches for scores in batch)
-    totals = np.array([np.bincount(labels, each, k) for each in missed])
-    return totals / np.bincount(labels, minlength=k).clip(1)
+    totals, scores = [], np.zeros((k, len(X)))
+    for first in range(0, len(W), step):
+        for lead in np.tensordot(leads[first : first + step], X, axes=(2, 1)):
+            np.add(lead, (intercept[1:] - intercept[0])[:, None], out=scores[1:])
+            totals.append(np.bincount(labels, misses(scores.T, labels), k))
+    return np.array(totals) / np.bincount(labels, minlength=k).clip(1)

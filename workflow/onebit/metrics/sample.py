@@ -16,10 +16,10 @@ def sample_error(scores: ArrayLike, labels: ArrayLike) -> float:
     k = scores.shape[1]
     if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= k:
         raise InputError(f"labels must be integers from 0 to {k - 1}")
-    return float(np.mean(misses(scores, labels)))
+    return float(np.mean(misses(scores, labels.astype(np.int64))))
 
 
-def misses(scores: NDArray, labels: NDArray) -> NDArray[np.float64]:
+def misses(scores: NDArray, labels: NDArray[np.int64]) -> NDArray[np.float64]:
     """Each row's share of the error."""
     # Reducing over the long axis is several times faster than over the few classes.
     by_class = np.ascontiguousarray(scores.T)
@@ -27,4 +27,8 @@ def misses(scores: NDArray, labels: NDArray) -> NDArray[np.float64]:
     if np.isnan(best).any():
         raise InputError("scores contain NaN")
     winners = by_class == best
-    return np.asarray(1 - winners[labels, np.arange(len(labels))] / winners.sum(axis=0))
+    return np.asarray(
+        1
+        - winners.take(labels * len(labels) + np.arange(len(labels)))
+        / winners.sum(axis=0, dtype=np.int32)
+    )

@@ -33,14 +33,18 @@ def write_dataset(
             file.put({"trials": {str(number): arrays}})
 
 
-def read_trials(file: storage.Store) -> Iterator[tuple[str, Trial]]:
-    """Each trial with its number, one at a time."""
+def read_trials(file: storage.Store, drawn_rows: bool = True) -> Iterator[tuple[str, Trial]]:
+    """Each trial with its number, one at a time. Without `drawn_rows`, a mixture's X is empty."""
     held = file.names()
     names = file["features"].tolist() if "features" in held else []
     levels = json.loads(file["levels"][0]) if "levels" in held else {}
     raw = Columns(file["X"], names, levels) if "X" in held else None
     for number in file.group("trials").names():
-        arrays = file.group(f"trials/{number}").arrays()
+        group = file.group(f"trials/{number}")
+        arrays: dict[str, Any] = {
+            name: group[name] if drawn_rows or name != "X" else np.empty((0, 0))
+            for name in group.names()
+        }
         if raw is None:
             yield number, MixtureTrial(**arrays)
         else:

@@ -42,10 +42,12 @@ def draw(figure: Figure, sources: Sequence[str], published: Path, style: str | N
 
 
 def save(chart: Chart, png: str, pdf: str, csv: str) -> None:
+    # Laid out once. While it has a layout engine, a figure is drawn twice for each file.
+    if engine := chart.figure.get_layout_engine():
+        engine.execute(chart.figure)
+    chart.figure.set_layout_engine(None)
     with atomic(png) as scratch:
         chart.figure.savefig(scratch)
-    # The layout is the slow part, and is already done.
-    chart.figure.set_layout_engine("none")
     with atomic(pdf) as scratch:
         chart.figure.savefig(scratch, metadata={"CreationDate": None})
     write_csv(chart.data.drop(columns="trials", errors="ignore"), csv)

@@ -23,6 +23,8 @@ from onebit.pipeline import job
 # A job with any of these needs the process that Snakemake would start for it.
 _ISOLATING = ("conda_env", "container_img", "env_modules", "shadow_dir", "bench_record")
 _LARGEST_KEPT_MB = 1000
+# Otherwise glibc returns each large temporary array to the system, and the next must fault anew.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 class Workers:
@@ -61,7 +63,7 @@ class _Worker:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env=os.environ | job.ONE_THREAD,
+                env=_KEEP_MEMORY | os.environ | job.ONE_THREAD,
             )
 
     def run(self, script: Path, work: job.Job) -> float:

@@ -183,13 +183,13 @@ def factor_column(G: Floats, j: int, m: int, work: Work) -> float:
 
 @inlined
 def unexplained(entry: float, x: Floats, m: int, work: Work) -> float:
-    """After `factor_column`: what the solution x leaves of that column's entry of the right side."""
+    """After `factor_column`: what the solution x leaves of that column's right-hand side."""
     return entry - dot(work.scratch[0], x, m)
 
 
 @inlined
 def extend(x: Floats, rest: float, m: int, work: Work) -> None:
-    """After `factor_column`: make x the solution with that column, of whose entry it left `rest`."""
+    """After `factor_column`: bring that column into x, given the `rest` that is `unexplained`."""
     row, x[m] = work.T[m], 0.0
     weight = rest * row[m]
     for i in range(m + 1):

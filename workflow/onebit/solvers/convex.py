@@ -24,6 +24,7 @@ _CLARABEL_FAST = _CLARABEL | {
 }
 _CLARABEL_TIGHT = _CLARABEL | dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
 _PIQP = {"solver": cp.PIQP}
+_PIQP_DENSE = _PIQP | {"backend": "dense", "preconditioner_iter": 0}
 _PIQP_TIGHT = _PIQP | dict.fromkeys(
     ["eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel"], 1e-13
 )
@@ -62,7 +63,9 @@ def _fastest(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | Non
     n, d = X.shape
     if penalty.dual_is_box:
         return _dual(X, y, lam)
-    return _gram(penalty, X, y, lam) if d < 2 * n else _primal(penalty, X, y, lam, _PIQP)
+    if penalty.dual_is_quadratic and d > n:
+        return _kernel(X, y, lam)
+    return _gram(penalty, X, y, lam) if d < 3 * n else _primal(penalty, X, y, lam, _PIQP)
 
 
 def _primal(
@@ -98,8 +101,17 @@ def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:
     theta, limit = cp.Variable(len(y)), lam / (2 * size * norm)
     upper, lower = (X.T / norm) @ theta <= limit, (X.T / -norm) @ theta <= limit
     distance = cp.sum_squares(theta) / 2 - (y / size) @ theta
-    solved = _minimise(distance, [upper, lower], _PIQP | {"backend": "dense"})
+    solved = _minimise(distance, [upper, lower], _PIQP_DENSE)
     return size / norm * (upper.dual_value - lower.dual_value) if solved else None
+
+
+def _kernel(X: Floats, y: Floats, lam: float) -> Floats | None:
+    """θᵀ(XXᵀ + λI)θ − 2yᵀθ, the dual of ridge, which has only n unknowns. Then w = Xᵀθ."""
+    K = X @ X.T + lam * np.eye(len(y))
+    size, unit, theta = np.linalg.norm(y), K.diagonal().mean(), cp.Variable(len(y))
+    objective = cp.quad_form(theta, cp.psd_wrap(K / unit)) - 2 * (y / size) @ theta
+    solved = _minimise(objective, [], _PIQP_DENSE)
+    return size / unit * (np.asarray(theta.value) @ X) if solved else None
 
 
 def _column_norm(X: Floats) -> float:

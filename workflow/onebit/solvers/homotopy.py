@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,22 @@ from onebit.solvers.method import Method
 
 _MAX_ROUNDS = 200
 _LARGEST_SPARE = 2048
+_NESTED = 9  # a large working set has one column in so many
+
+
+class _Stride(NamedTuple):
+    """The targets y of one class, the way from `now` to `mu`, and the error allowed in each c."""
+
+    y: Floats
+    now: float
+    mu: float
+    accuracy: float
+
+
+class _Point(NamedTuple):
+    w: Floats
+    c: Floats
+    fitted: Floats  # Xw
 
 
 class Homotopy(ABC):
@@ -30,10 +47,6 @@ class Homotopy(ABC):
     def accuracy(self, d: int) -> float:
         """The error in each c, relative to μ, that keeps the error in its dual norm harmless."""
         return float(3e-11 / d ** (1 / self.dual_order))
-
-    @abstractmethod
-    def spare(self, n: int, m: int) -> int:
-        """How many fixed columns to put in a working set beside the m free ones."""
 
     @abstractmethod
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
@@ -96,66 +109,85 @@ class Homotopy(ABC):
 
     def by_working_sets(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         """Needs no d × d matrix, and corrects round-off in the Gram matrix against X itself."""
-        norms = np.sqrt(np.einsum("nd,nd->d", X, X))
-        W = np.zeros((Y.shape[1], len(lambdas), X.shape[1]))
+        (n, d), norms = X.shape, np.sqrt(np.einsum("nd,nd->d", X, X))
+        # A long path gathers columns often enough to pay for a copy that keeps each together.
+        columns = X.T.copy() if d > n and len(lambdas) > 1 else X.T
+        W = np.zeros((Y.shape[1], len(lambdas), d))
 
         def run(labels: range) -> None:
             for i in labels:
-                y, w = Y[:, i].copy(), np.zeros(X.shape[1])
-                c, C = y @ X, np.empty_like(W[i])
-                now = float(self._mu_max(c))
+                y, C = Y[:, i].copy(), np.empty_like(W[i])
+                at = _Point(np.zeros(d), y @ X, np.zeros(n))
+                now = float(self._mu_max(at.c))
                 for point, mu in enumerate(lambdas / 2):
                     while mu < now:
                         # Far down the path nothing changes any more, so the strides may grow.
                         near = now > 1e-6 * np.linalg.norm(y) * norms.max()
                         goal = max(mu, now * (self.stride if near else 1e-3))
-                        w, c = self._descend(X, y, norms, w, c, now, goal)
-                        now = goal
-                    W[i, point], C[point] = w, c
-                self.choose(W[i], C, norms**2, Gram(X))
+                        stride = _Stride(y, now, goal, self.accuracy(d))
+                        at, now = self._descend(stride, columns, norms, d, at), goal
+                    W[i, point], C[point] = at.w, at.c
+                self.choose(W[i], C, norms**2, Gram(columns.T))
 
         _share_out(run, Y.shape[1], threads)
         return W.transpose(1, 2, 0)
 
     def _descend(
-        self, X: Floats, y: Floats, norms: Floats, w: Floats, c: Floats, now: float, mu: float
-    ) -> tuple[Floats, Floats]:
-        """Solve on the free columns and those with least slack, until no other objects."""
+        self, stride: _Stride, columns: Floats, norms: Floats, movable: int, start: _Point
+    ) -> _Point:
+        """Solve on the free columns and those with least slack, until no other objects.
+
+        A column past `movable` stays on the boundary. Among very many columns, the working set is
+        large, and is itself solved in this way.
+        """
+        (y, now, mu, accuracy), (w, c, fitted) = stride, start
         size, blank = float(np.linalg.norm(y)), norms == 0
-        accuracy = self.accuracy(len(w))
+        held = blank | (np.arange(len(w)) >= movable)
         for repeat in range(_MAX_ROUNDS):
             free, sign, slack = self.status(w, c, mu)
-            free[blank], sign[blank], slack[blank] = False, 0.0, np.inf
+            sign[movable:] = 1.0
+            free[held], sign[blank], slack[held] = False, 0.0, np.inf
             noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
             if repeat and not np.any(slack < -np.maximum(noise * norms, 2 * accuracy * mu)):
                 break
             # Many copies of a few columns can fill a small working set, round after round.
             m = int(free.sum())
-            spare = max(self.spare(len(y), m), min(32 * 2 ** (repeat // 3), _LARGEST_SPARE))
-            count = min(m + spare, len(w) - blank.sum())
-            urgency = np.where(free, -np.inf, slack / np.where(blank, 1.0, norms))
+            spare = max(64 + m // 2, min(32 * 2 ** (repeat // 3), _LARGEST_SPARE))
+            nested = len(w) > _NESTED * _NESTED * spare
+            count = min(m + (len(w) // _NESTED if nested else spare), len(w) - held.sum())
+            urgency = np.where(free, -np.inf, slack / np.where(held, 1.0, norms))
             chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
 
             # The weights left out stay as they are fixed, and so act as one column.
             sign[chosen] = 0.0
-            A = np.column_stack([X[:, chosen], X @ sign if sign.any() else np.zeros(len(y))])
+            A = columns[np.append(chosen, 0)]
             v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)
-            G, solved = A.T @ A, np.empty((2, 1, count))
-            b = np.append(c[chosen], sign @ c) + G @ v
-            self.follow(G, b, size, accuracy, now, np.array([mu]), v, *solved, allocate(count + 1))
+            rest = fitted - v[:-1] @ A[:-1]
+            # Unless that difference has lost digits, it spares a pass over all the columns.
+            if v[-1] and 30 * np.linalg.norm(rest) > size + np.linalg.norm(norms * w):
+                A[-1] = rest / v[-1]
+            else:
+                A[-1] = sign @ columns if sign.any() else 0.0
+            known = np.append(c[chosen], sign @ c)
+            if nested:
+                inner = np.append(norms[chosen], np.linalg.norm(A[-1]))
+                at = _Point(v, known, fitted)
+                v, _, fitted = self._descend(stride._replace(now=now), A, inner, count, at)
+            else:
+                G, solved = A @ A.T, np.empty((2, 1, count))
+                b, work = known + G @ v, allocate(count + 1)
+                self.follow(G, b, size, accuracy, now, np.array([mu]), v, *solved, work)
+                fitted = v @ A
             w = sign * v[-1] + 0.0
-            w[chosen] = solved[0, 0]
-            c, now = (y - A @ v) @ X, mu
-        return w, c
+            w[chosen] = v[:-1]
+            c, now = columns @ (y - fitted), mu
+        return _Point(w, c, fitted)
 
 
 class L1(Homotopy):
     follow = staticmethod(l1_path.follow)
     dual_order = np.inf
     stride = 0.1
-
-    def spare(self, n: int, m: int) -> int:
-        return 64 + m // 2
 
     def status(self, w: Floats, c: Floats, mu: float) -> tuple[np.ndarray, Floats, Floats]:
         free, slack = w != 0, mu - np.abs(c)
@@ -167,9 +199,6 @@ class Linf(Homotopy):
     follow = staticmethod(linf_path.follow)
     dual_order = 1
     stride = 0.7
-
-    def spare(self, n: int, m: int) -> int:
-        return 64 + n // 2
 
     def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:
         least_norm(W, C, squares, gram, vertices=True)

@@ -15,7 +15,6 @@ from onebit.solvers.basis import (
     Work,
     add_candidate,
     append,
-    dot,
     extend,
     factor_column,
     fit_free_columns,
@@ -134,7 +133,7 @@ def _screen(G: Floats, now: float, mu: float, m: int, work: Work) -> int:
 
 @inlined
 def _direction(mu: float, accurate: bool, z: Floats, m: int, q: int, work: Work) -> None:
-    """The Newton step z of the free weights, solved afresh unless `accurate`, and its change in c."""
+    """The free weights' Newton step z, solved afresh unless `accurate`, and its change in c."""
     if not accurate:
         for j in work.free[:m]:
             work.g[j] = work.c[j] - mu * work.sign[j]

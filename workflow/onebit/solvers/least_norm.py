@@ -6,6 +6,7 @@ these are pixels that only one or two training rows use.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from onebit.common.arrays import Floats, Integers
 _TIED = 1e-7  # a c this small beside the mean |c| counts as zero; counting too many does no harm
 _NULL = 1e-13  # the pivot of a unit column that depends on others
 _ZERO = 1e-10  # a weight this small beside the boundary has only round-off for a sign
-_SLACK = 1e-9
+_SLACK, _MINOR = 1e-9, 1e-3
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Gram:
 
     def block(self, columns: Integers) -> Floats:
         if self.formed:
-            return self.matrix[np.ix_(columns, columns)]
+            return self.matrix[columns].take(columns, axis=1)
         A = self.matrix[:, columns]
         return A.T @ A
 
@@ -51,11 +52,21 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
     ties = np.count_nonzero(tied & movable, axis=1)
     # The same few columns recur along a path, and a search among them is cheap and accurate.
     suspects = np.zeros(len(squares), dtype=bool)
+    remembered = cache(lambda columns: _null_space(np.frombuffer(columns, int), gram))
+
+    def search(among: NDArray[np.bool_]) -> tuple[Integers, Floats]:
+        return remembered(np.flatnonzero(among).tobytes())
+
     for point in np.flatnonzero(ties if vertices else movable.any(axis=1))[::-1]:
-        columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
+        columns, basis = search(movable[point] & suspects)
         if not vertices or basis.shape[1] < ties[point]:
-            suspects[_null_space(np.flatnonzero(movable[point]), gram)[0]] = True
-            columns, basis = _null_space(np.flatnonzero(movable[point] & suspects), gram)
+            found, whole = search(movable[point])
+            # Noise in nearly equal columns gives all others a small part, which may not be needed.
+            for least in (_MINOR, 0):
+                suspects[found[np.linalg.norm(whole, axis=1) >= least]] = True
+                columns, basis = search(movable[point] & suspects)
+                if basis.shape[1] >= whole.shape[1]:
+                    break
         if len(columns):
             shortest = t[point] * _shortest(W[point, columns] / t[point], basis)
             # Columns that are only nearly dependent leave no choice, since moving would change c.

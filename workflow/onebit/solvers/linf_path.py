@@ -67,7 +67,7 @@ def follow(
             if not t > 0:
                 t, m, start = 0.0, 0, _restart_at_zero(b, w, movable, work)
             if segment > 0 or point == 0 or t == 0:
-                if mu < summed_at / 4 or segment > 1 or t == 0:
+                if mu < summed_at / 4 or segment > 2 or t == 0:
                     _sum_boundary(G, work)
                     summed_at = mu
                 fit_free_columns(G, w, m, work)

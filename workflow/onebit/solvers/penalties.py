@@ -34,9 +34,10 @@ class Penalty(ABC):
     decades: int = 4  # how far below λ_max the useful range of λ goes
     has_path: bool = False
     has_theory: bool = False
-    # Two optional facts that let CVXPY be given a better program.
+    # Optional facts that let CVXPY be given a better program.
     degree: int | None = None  # p such that f(aw) = aᵖ f(w) for a > 0
     dual_is_box: bool = False  # the dual constraint is |Xᵀθ| ≤ λ/2, entry by entry
+    dual_is_quadratic: bool = False  # f is ‖w‖², whose dual is a least-squares problem
 
     @abstractmethod
     def value(self, W: Floats) -> Floats:
@@ -94,6 +95,7 @@ class Penalty(ABC):
 class Ridge(Penalty):
     name = "l2"
     degree = 2
+    dual_is_quadratic = True
     has_path = has_theory = True
 
     def value(self, W: Floats) -> Floats:

@@ -58,8 +58,8 @@ class Cavity:
         )
 
     def curvature(self, chi: Floats) -> Floats:
-        """The noise rows' part of H, for one column's χ (k)."""
-        return np.tensordot((self.rows / (1 + chi)) @ self.loadings, self.shapes, 1)
+        """The noise rows' part of H, for one column's χ (k) or for each of several (k, columns)."""
+        return np.tensordot((self.rows / (1 + chi.T)) @ self.loadings, self.shapes, 1)
 
     def field(self, chi: Floats, V: Floats, draws: slice) -> Floats:
         """The noise rows' part of h: (draws, k, d)."""
@@ -69,8 +69,8 @@ class Cavity:
         return np.asarray(roots.reshape(len(roots), -1, len(chi)).mT @ self._fields[draws])
 
     def traces(self, R: Floats) -> Floats:
-        """tr(Σ_a R) for each class."""
-        return np.asarray(self.loadings @ np.tensordot(self.shapes, R, 2))
+        """tr(Σ_a R) for each class, and for each R of a stack."""
+        return np.asarray(self.loadings @ np.tensordot(self.shapes, R, ([1, 2], [-2, -1])))
 
     def variances(self, W: Floats) -> Floats:
         """V: the mean of WᵀΣ_aW over some draws' weights (draws, k, d)."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
@@ -15,6 +15,7 @@ Weights = Iterator[tuple[float, Floats]]
 
 _FROZEN, _FROZEN_SHARE = 4, 8  # one draw in eight sets the fixed point; the others are only scored
 _AVERAGED = 6  # draws that set the fixed point of ridge
+_COLUMNS_AT_ONCE = 5
 _STEPS, _FULL_STEPS, _TOLERANCE = 40, 7, 0.01
 _INTERPOLATING = 5  # a mean χ above which sampling is unreliable
 
@@ -32,12 +33,20 @@ def _inverse(A: Floats) -> Floats:
 
 def ridge_weights(cavity: Cavity, lambdas: Floats) -> Weights:
     """In closed form: the columns share χ, which Newton's method finds, and V is linear."""
-    chi = cavity.traces(np.eye(cavity.B.shape[2])) / lambdas.min()
-    # χ falls as λ rises, and Newton's method converges from above.
+    chi, slope = cavity.traces(np.eye(cavity.B.shape[2])) / lambdas.min(), 0.0
+    last = None
     for lam in np.unique(lambdas):
-        with suppress(NumericalError):
-            chi, W = _ridge(cavity, lam, chi)
-            yield lam, W
+        # χ falls as λ rises, and Newton's method always converges from above. A guess is nearer.
+        for start in (chi * (lam / (last or lam)) ** slope, chi):
+            with suppress(NumericalError):
+                found, W = _ridge(cavity, lam, start)
+                if last:
+                    slope = np.log((found.sum() + 1e-300) / (chi.sum() + 1e-300)) / np.log(
+                        lam / last
+                    )
+                chi, last = found, lam
+                yield lam, W
+                break
 
 
 def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
@@ -50,6 +59,8 @@ def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
         R, T = _second_moments(cavity, inverse, U[:_AVERAGED], gain[:_AVERAGED])
         T /= (1 + chi) ** 2
         system = np.eye(k) - T * cavity.rows
+        if not np.all(np.linalg.solve(system, np.ones(k)) > 0):
+            break  # χ is so far below its root that the step would lead away from it
         step = np.linalg.solve(system, cavity.traces(R) - chi)
         if np.all(np.abs(step) < _TOLERANCE * (1 + chi) / 3):
             driven = cavity.variances(P.mT @ gain) + np.tensordot(T, cavity.scatter.mean(axis=0), 1)
@@ -113,18 +124,22 @@ def _solve(
     cavity: Cavity, penalty: Penalty, lam: float, chi: Floats, V: Floats, W: Floats, draws: slice
 ) -> Floats:
     """Bring these draws of W up to date. The frozen draws also give the new χ."""
-    B, weights, responses = cavity.B[draws], W[draws], np.zeros_like(chi)
+    B, weights = cavity.B[draws], W[draws]
     fields = cavity.field(chi, V, draws) + cavity.P[draws].mT @ B
-    for column in range(len(chi)):
-        curvature = cavity.curvature(chi[:, column])
-        R = np.zeros_like(curvature)
-        for averages, h, w in zip(B, fields[:, column], weights[:, column], strict=True):
-            H = averages.T.copy() @ averages
-            H += curvature
-            w[:] = penalty.minimise(H, h, lam, w)
-            if draws.start is None:
-                _add_response(R, H, penalty.face(w), lam)
-        responses[:, column] = cavity.traces(R) / len(B)
+    responses, k = np.zeros_like(chi), len(chi)
+    # Several columns at a time, since each product with the covariances must read them all.
+    for columns in np.array_split(np.arange(k), -(-k // _COLUMNS_AT_ONCE)):
+        curvatures = cavity.curvature(chi[:, columns])
+        R = np.zeros_like(curvatures)
+        for averages, own_fields, own_weights in zip(B, fields, weights, strict=True):
+            between = averages.T.copy() @ averages
+            for column, curvature, response in zip(columns, curvatures, R, strict=True):
+                H, w = between + curvature, own_weights[column]
+                w[:] = penalty.minimise(H, own_fields[column], lam, w)
+                if draws.start is None:
+                    _add_response(response, H, penalty.face(w), lam)
+        if draws.start is None:
+            responses[:, columns] = cavity.traces(R) / len(B)
     return responses
 
 
@@ -134,8 +149,8 @@ def _add_response(R: Floats, H: Floats, face: Face, lam: float) -> None:
     block = H.take(places, 0).take(places, 1)
     block.flat[:: len(places) + 1] += lam * face.curvature + 1e-12 * H.diagonal().max()
     inverse = _inverse(block) if len(places) else block
-    R[np.ix_(places, places)] += inverse
+    np.add.at(R.ravel(), (len(R) * places[:, None] + places).ravel(), inverse.ravel())
     if (along := face.along) is not None:
         u = along.copy()
         u[places] -= inverse @ (H @ along)[places]
-        R += np.outer(u, u / (u @ H @ u))
+        blas.dger(1 / (u @ H @ u), u, u, a=R.T, overwrite_a=True)
