@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from onebit.classifier.packing import lengthen, shorten
 from onebit.classifier.problem import Problem, Singles, Stack, softmax
+from onebit.common.arrays import Integers
 
 # One level's height at the start, in units of the weights' root mean square.
 _FIRST_SCALE = {0: 1.0, 2: 1.9, 3: 1.45, 4: 1.2, 15: 0.48, 255: 0.04}
-_RATES = {"levels": 0.2, "floats": 0.1, "scales": 0.03, "biases": 0.05}
+_LEVEL_RATE, _FLOAT_RATE, _SCALE_RATE, _BIAS_RATE = 0.2, 0.1, 0.03, 0.05
 _STEPS, _BATCH, _ROUND = 300, 256, 10
 _FIXING = 0.1, 0.85  # the part of the training in which weights are fixed
 _SCALES_FIXED = 0.6
@@ -100,38 +101,44 @@ class Distiller:
     def _train(
         self, start: Factored, free: NDArray, learn_features: bool, nonzeros: int = 0
     ) -> Factored:
-        rng, levels, top = np.random.default_rng(self.seed), start.levels, (start.levels - 1) / 2
+        levels, top = start.levels, (start.levels - 1) / 2
         free, share_free = free.astype(np.float32), free.mean(axis=2, keepdims=True)
-        values = _Adam(
-            start.values, _RATES["levels" if levels else "floats"] / self.patience ** (2 / 3)
-        )
-        u, v = (
-            _Adam(np.log(s), _RATES["scales"]) for s in (start.feature_scale, start.class_scale)
-        )
-        b = _Adam(start.b, _RATES["biases"])
-        for step in range(self.steps):
+        rate = (_LEVEL_RATE if levels else _FLOAT_RATE) / self.patience ** (2 / 3)
+        values = _Adam(start.values, rate * free)
+        # The logarithms of both kinds of scale, and the biases, are small and take one step together.
+        _, k, d = start.values.shape
+        rest = [np.log(start.feature_scale[:, 0]), np.log(start.class_scale[..., 0]), start.b]
+        rates = [learn_features, levels > 0, _BIAS_RATE / _SCALE_RATE * self.problem.intercept]
+        small = _Adam(np.hstack(rest), _SCALE_RATE * np.repeat(np.float32(rates), [d, k, k]))
+        slopes = np.zeros_like(small.x)
+        log_u, log_v, b = small.x[:, None, :d], small.x[:, d:-k, None], small.x[:, -k:]
+        for step, rows in enumerate(self._batches):
             done = step / self.steps
             if levels:
                 values.x.clip(-top, top, out=values.x)
-            if step % min(_ROUND, self.steps // 20) == 0 and done > _FIXING[0]:
+            if step % min(_ROUND, self.steps // 20) == 0 and done > _FIXING[0] and free.any():
                 left = max(0.0, 1 - (done - _FIXING[0]) / (_FIXING[1] - _FIXING[0])) ** 2
                 if levels:
                     _fix_nearest(values.x, free, top, left * share_free)
                 else:
                     _fix_smallest(values.x, free, nonzeros, left**2)
+                values.rate *= free
             if levels and step == int(_SCALES_FIXED * self.steps):
-                u.x, learn_features = np.log(self._storable(np.exp(u.x))), False
-            scales = np.exp(u.x) * np.exp(v.x)
-            stack = Stack(values.x * scales, b.x)
-            gradient = self._gradient(stack, rng)
+                log_u[...], learn_features = np.log(self._storable(np.exp(log_u))), False
+                small.rate[:d] = 0
+            if levels or not step:
+                scales = np.exp(log_u) * np.exp(log_v)
+            stack = Stack(values.x * scales, b)
+            gradient = self._gradient(stack, rows)
             pace = min(1, (step + 1) / 10) * (0.02 + min(1, 2 * (1 - done)))
-            values.step(gradient.W * scales, pace * free, step)
+            if learn_features:
+                slopes[:, :d] = np.einsum("mkd,mkd->md", gradient.W, stack.W)
             if levels:
-                by_scale = gradient.W * stack.W
-                u.step(by_scale.sum(axis=1, keepdims=True), pace * learn_features, step)
-                v.step(by_scale.sum(axis=2, keepdims=True), pace, step)
-            b.step(gradient.b, pace * self.problem.intercept, step)
-        return Factored(values.x, np.exp(u.x), np.exp(v.x), b.x, levels)
+                slopes[:, d:-k] = np.vecdot(gradient.W, stack.W)
+            slopes[:, -k:] = gradient.b
+            small.step(slopes, pace, step)
+            values.step(gradient.W * scales, pace, step)
+        return Factored(values.x, np.exp(log_u), np.exp(log_v), b.copy(), levels)
 
     def _storable(self, u: Singles) -> Singles:
         """The nearest scales that take one byte each for the raw features."""
@@ -146,30 +153,43 @@ class Distiller:
         few = problem.n * self.teacher.b.size <= _MOST_KEPT and problem.d > 4 * problem.k
         return softmax(problem.scores(self.teacher, problem.Z)) if few else None
 
-    def _gradient(self, stack: Stack, rng: np.random.Generator) -> Stack:
+    @cached_property
+    def _batches(self) -> list[Integers]:
+        n, rng = self.problem.n, np.random.default_rng(self.seed)
+        batch = max(_BATCH, n // self.steps * 2)
+        return [*rng.integers(n, size=(self.steps, batch))] if batch < n else [np.arange(n)] * self.steps
+
+    def _gradient(self, stack: Stack, rows: Integers) -> Stack:
         """Of the cross-entropy with the teacher, on a batch of rows."""
-        problem = self.problem
-        batch = max(_BATCH, problem.n // self.steps * 2)
-        rows = rng.integers(problem.n, size=batch) if batch < problem.n else slice(None)
+        problem, known = self.problem, self._taught
         Z = problem.Z[rows]
         ours = softmax(problem.scores(stack, Z))
-        known = self._taught
-        theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known[..., rows]
+        theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known.take(rows, 2)
         overlap = np.einsum("mkn,mkn->mn", ours, theirs)
         ours -= theirs
-        ours *= (problem.training[:, rows] * overlap / (overlap + _OVERLAP / problem.k))[:, None]
+        ours *= (problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k))[:, None]
         return problem.gradient(ours, Z)
 
 
 class _Adam:
-    def __init__(self, x: Singles, rate: float) -> None:
+    def __init__(self, x: Singles, rate: Singles) -> None:
         self.x, self.rate = np.array(x, np.float32), rate
         self.mean, self.square = np.zeros_like(self.x), np.zeros_like(self.x)
 
-    def step(self, gradient: Singles, pace: float | Singles, count: int) -> None:
-        self.mean += 0.1 * (gradient - self.mean)
-        self.square += max(0.01, 1 / (count + 1)) * (gradient * gradient - self.square)
-        self.x -= self.rate * pace * self.mean / (np.sqrt(self.square) + 1e-9)
+    def step(self, gradient: Singles, pace: float, count: int) -> None:
+        """`mean` is kept at ten times its size, which saves a product."""
+        self.mean *= 0.9
+        self.mean += gradient
+        change = gradient * gradient
+        change -= self.square
+        change *= max(0.01, 1 / (count + 1))
+        self.square += change
+        np.sqrt(self.square, out=change)
+        change += 1e-9
+        np.divide(self.mean, change, out=change)
+        change *= self.rate
+        change *= pace / 10
+        self.x -= change
 
 
 def _rms(W: Singles, axis: int | tuple[int, ...], where: NDArray | bool = True) -> Singles:

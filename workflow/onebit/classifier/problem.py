@@ -84,12 +84,15 @@ class Problem:
     def loss(self, stack: Stack, floor: float, rows: Rows) -> tuple[float, Stack]:
         """−log((1 − floor)·p_y + floor/k), summed over models and these rows; and its gradient."""
         Z, labels, weight = self.Z[rows], self.labels[rows], self.training[:, rows]
-        P = softmax(self.scores(stack, Z))
-        own = slice(None), labels, np.arange(len(labels))
-        right = (1 - floor) * P[own] + 1e-30
+        P = self.scores(stack, Z)
+        P -= P.max(axis=1, keepdims=True)
+        total, flat = exponentials(P).sum(axis=1), P.reshape(-1)
+        own = (np.arange(len(P))[:, None] * self.k + labels) * len(labels) + np.arange(len(labels))
+        chosen = flat.take(own)
+        right = (1 - floor) * chosen / total + 1e-30
         seen = right + np.float32(floor / self.k)
-        P[own] -= 1
-        P *= (weight * right / seen)[:, None, :]
+        flat[own] = chosen - total
+        P *= (weight * right / (seen * total))[:, None, :]
         return -float(np.sum(weight * np.log(seen), dtype=float)), self.gradient(P, Z)
 
     def gradient(self, slopes: Singles, Z: Any) -> Stack:
@@ -106,10 +109,13 @@ class Problem:
         return X.astype(float), np.eye(self.k)[self.labels[rows]]
 
 
+def exponentials(behind: NDArray) -> NDArray:
+    """In place, of scores that are at most 0. Smaller results would be subnormal, and very slow."""
+    return np.exp(np.maximum(behind, -40, out=behind), out=behind)
+
+
 def softmax(scores: NDArray) -> NDArray:
     """Over the second-last axis, in place."""
     scores -= scores.max(axis=-2, keepdims=True)
-    # Smaller numbers would be subnormal further on, and very slow.
-    np.exp(np.maximum(scores, -40, out=scores), out=scores)
-    scores *= 1 / scores.sum(axis=-2, keepdims=True)
+    scores *= 1 / exponentials(scores).sum(axis=-2, keepdims=True)
     return scores

@@ -41,7 +41,6 @@ class Softmax:
         """Minimise each model's mean loss plus α‖W‖²/2."""
         problem, (values, vectors) = self.problem, self._spectrum
         scale = 1 / (_CURVATURE * values + np.float32(alpha + 1e-6))
-        inverse = None if vectors is None else vectors * scale @ vectors.T
 
         def unpack(x: Singles) -> Stack:
             W, b = np.split(x, [start.W.size])
@@ -62,7 +61,7 @@ class Softmax:
         def precondition(x: Singles) -> Singles:
             stack = unpack(x)
             W = stack.W.reshape(-1, problem.d)
-            W = W * scale if inverse is None else W @ inverse
+            W = W * scale if vectors is None else W @ vectors * scale @ vectors.T
             return np.concatenate([W.ravel(), stack.b.ravel() / np.float32(_CURVATURE)])
 
         x = np.concatenate([start.W.ravel(), start.b.ravel()])
@@ -75,17 +74,22 @@ def _lbfgs(
     x: Singles,
     tolerance: float,
 ) -> Singles:
-    """It stops once three steps together lower the value by less than this share of it."""
+    """It stops once its last step and its next would lower the value by less than this share."""
     value, gradient = objective(x)
-    pairs, values, length = deque[tuple[Singles, Singles, float]](maxlen=_MEMORY), [value], 0.3
-    for _ in range(_STEPS):
-        step, weights = -gradient, []
-        for s, y, curvature in reversed(pairs):
-            weights.append(float(s @ step) / curvature)
-            step -= weights[-1] * y
-        step = length * precondition(step)
-        for (s, y, curvature), weight in zip(pairs, reversed(weights), strict=True):
+    # Each pair holds a step s, the change y of the gradient, y preconditioned, and sᵀy.
+    pairs, length, gained = deque[tuple[Singles, Singles, Singles, float]](maxlen=_MEMORY), 0.3, 0.0
+    scaled = precondition(gradient)
+    for count in range(_STEPS):
+        descent, step, weights = -gradient, -scaled, []
+        for s, y, scaled_y, curvature in reversed(pairs):
+            weights.append(float(s @ descent) / curvature)
+            descent -= weights[-1] * y
+            step -= weights[-1] * scaled_y
+        step *= length
+        for (s, y, _, curvature), weight in zip(pairs, reversed(weights), strict=True):
             step += (weight - float(y @ step) / curvature) * s
+        if count > 1 and gained - float(gradient @ step) / 2 < tolerance * value:
+            return x + step
         for _ in range(12):
             new_value, new_gradient = objective(x + step)
             if new_value <= value + 1e-4 * float(gradient @ step):
@@ -93,12 +97,12 @@ def _lbfgs(
             step *= 0.3
         else:
             break
-        change = new_gradient - gradient
-        if (curvature := float(step @ change)) > 1e-12:
-            pairs.append((step, change, curvature))
-            length = curvature / float(change @ precondition(change))
-        x, value, gradient = x + step, new_value, new_gradient
-        values.append(value)
-        if len(values) > 3 and values[-4] - value < tolerance * value:
-            break
+        change, new_scaled = new_gradient - gradient, precondition(new_gradient)
+        scaled_change = new_scaled - scaled
+        curvature, size = float(step @ change), float(change @ scaled_change)
+        if curvature > 1e-12 and size > 0:
+            pairs.append((step, change, scaled_change, curvature))
+            length = curvature / size
+        x, gradient, scaled = x + step, new_gradient, new_scaled
+        gained, value = value - new_value, new_value
     return x

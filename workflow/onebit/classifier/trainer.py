@@ -91,9 +91,13 @@ class Trainer:
     @cached_property
     def softmax(self) -> Candidate:
         """Down a path of α until the held-out likelihood turns, learning the floor on the way."""
-        problem, stack, floor, path = self.problem, self._softmax.start(), 0.0, []
+        problem, stack, floor = self.problem, self._softmax.start(), 0.0
+        path: list[tuple[float, float, Stack]] = []
         for alpha in _ALPHAS:
             self.progress(f"softmax on {problem.d} features, α = {alpha:.1g}")
+            if len(path) > 1:  # the weights grow about evenly in log α
+                older = path[-2][-1]
+                stack = Stack(2 * stack.W - older.W, 2 * stack.b - older.b)
             stack = self._softmax.solve(stack, alpha, floor)
             calibration = calibrate(
                 problem.held_out_scores(stack), problem.labels[problem.held_out]
