@@ -5,6 +5,7 @@ them, which draws many to the outer levels. Those nearest a level are then fixed
 a time, while Adam refits the others. Pruning fixes the smallest at zero in the same way.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +21,7 @@ _FIRST_SCALE = {0: 1.0, 2: 1.9, 3: 1.45, 4: 1.2, 15: 0.48, 255: 0.04}
 _LEVEL_RATE, _FLOAT_RATE, _SCALE_RATE, _BIAS_RATE = 0.2, 0.1, 0.03, 0.05
 _STEPS, _BATCH, _ROUND = 300, 256, 10
 _FIXING = 0.1, 0.85  # the part of the training in which weights are fixed
-_SCALES_FIXED = 0.6
+_REVIEWED, _SCALES_FIXED = 0.45, 0.6
 _MOST_KEPT = 2 * 10**6
 _OVERLAP = 0.5  # a row on which the models agree less than this, over k, is given up
 
@@ -53,7 +54,8 @@ def unfactored(stack: Stack) -> Factored:
 class Distiller:
     """`units` turn weights into those of the raw features. `sizes` are the features' deviations.
 
-    With more `patience`, the steps are more and smaller.
+    With more `patience`, the steps are more and smaller. Part of the way through, `review` sees the
+    models, and may raise an exception to give up.
     """
 
     problem: Problem
@@ -62,6 +64,7 @@ class Distiller:
     sizes: Singles
     patience: float
     seed: int
+    review: Callable[[Stack], None] | None = None
 
     @property
     def steps(self) -> int:
@@ -105,11 +108,11 @@ class Distiller:
         free, share_free = free.astype(np.float32), free.mean(axis=2, keepdims=True)
         rate = (_LEVEL_RATE if levels else _FLOAT_RATE) / self.patience ** (2 / 3)
         values = _Adam(start.values, rate * free)
-        # The logarithms of both kinds of scale, and the biases, are small and take one step together.
+        # The logarithms of the scales and the biases are few, so they take their steps together.
         _, k, d = start.values.shape
         rest = [np.log(start.feature_scale[:, 0]), np.log(start.class_scale[..., 0]), start.b]
         rates = [learn_features, levels > 0, _BIAS_RATE / _SCALE_RATE * self.problem.intercept]
-        small = _Adam(np.hstack(rest), _SCALE_RATE * np.repeat(np.float32(rates), [d, k, k]))
+        small = _Adam(np.hstack(rest), _SCALE_RATE * np.repeat(rates, [d, k, k]).astype(np.float32))
         slopes = np.zeros_like(small.x)
         log_u, log_v, b = small.x[:, None, :d], small.x[:, d:-k, None], small.x[:, -k:]
         for step, rows in enumerate(self._batches):
@@ -129,6 +132,8 @@ class Distiller:
             if levels or not step:
                 scales = np.exp(log_u) * np.exp(log_v)
             stack = Stack(values.x * scales, b)
+            if self.review and step == int(_REVIEWED * self.steps):
+                self.review(stack)
             gradient = self._gradient(stack, rows)
             pace = min(1, (step + 1) / 10) * (0.02 + min(1, 2 * (1 - done)))
             if learn_features:
@@ -157,7 +162,11 @@ class Distiller:
     def _batches(self) -> list[Integers]:
         n, rng = self.problem.n, np.random.default_rng(self.seed)
         batch = max(_BATCH, n // self.steps * 2)
-        return [*rng.integers(n, size=(self.steps, batch))] if batch < n else [np.arange(n)] * self.steps
+        return (
+            [*rng.integers(n, size=(self.steps, batch))]
+            if batch < n
+            else [np.arange(n)] * self.steps
+        )
 
     def _gradient(self, stack: Stack, rows: Integers) -> Stack:
         """Of the cross-entropy with the teacher, on a batch of rows."""
@@ -167,7 +176,9 @@ class Distiller:
         theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known.take(rows, 2)
         overlap = np.einsum("mkn,mkn->mn", ours, theirs)
         ours -= theirs
-        ours *= (problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k))[:, None]
+        ours *= (problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k))[
+            :, None
+        ]
         return problem.gradient(ours, Z)
 
 

@@ -117,7 +117,8 @@ class Fit:
                 f"max_bytes is {budget.max_bytes}, but the smallest such model takes {least}."
             )
         if budget.max_bytes is None and budget.bits == "auto" and not budget.nonzeros:
-            return self.packed(trainer, self._smallest_good(trainer, fitting))
+            good = filter(None, map(trainer.train_if_as_good, fitting))
+            return self.packed(trainer, next(good, trainer.reference))
         best, *larger = (trainer.train(size) for size in fitting[-3:])
         for candidate in larger:
             lost = not best.verdict.keeps_classes_of(candidate.verdict)
@@ -152,11 +153,6 @@ class Fit:
         if budget == Budget(random_features=budget.random_features):
             counts_tried = (int(share * everything) for share in _SPARSE_SHARES[:3:2])
             yield from (Size(nonzeros=count) for count in counts_tried if count >= trainer.columns)
-
-    def _smallest_good(self, trainer: Trainer, sizes: list[Size]) -> Candidate:
-        candidates = (trainer.train(size, thorough=False) for size in sizes)
-        good = (c for c in candidates if c.verdict.is_as_good_as(trainer.reference.verdict))
-        return next(good, trainer.reference)
 
     def _expansion(self, hidden: int, limit: float) -> Preparation:
         """Features of one unit share an offset, if one each would take a tenth of the bytes."""

@@ -47,7 +47,7 @@ def _paths(problem: Problem, step: int, penalty: str) -> Solved:
 
 
 def _tall_ridge(problem: Problem, step: int) -> Solved:
-    """From the normal equations, since each fold's are those of all rows less those it holds out."""
+    """By the normal equations, since a fold's are those of all rows less those it holds out."""
     d, folds = problem.d, np.minimum(problem.fold, problem.folds)
     held = []
     for fold in range(problem.folds + 1):

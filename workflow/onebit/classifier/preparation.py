@@ -44,16 +44,17 @@ class Spread:
                 used < 0,
             )
         used = np.flatnonzero(varies(X))
-        sample = X[:: len(X) // _SAMPLE_ROWS + 1].T[used].astype(float)
+        sample = X[:: len(X) // _SAMPLE_ROWS + 1].T[used]
         sample.sort(axis=1)
         trim = math.ceil(_TRIMMED * sample.shape[1]) * (sample.shape[1] >= 20)
-        low, high = sample[:, trim], sample[:, -1 - trim]
+        low, high = sample[:, [trim, -1 - trim]].astype(float).T
         # A feature that is nearly always the same has no width, and its rare values are its point.
         width = np.where(high > low, _OUTLYING * (high - low), np.inf)
         low, high, centre = low - width, high + width, (low + high) / 2
         total, squares = np.zeros((2, len(used)))
         for rows in _batches(X):
-            apart = X[rows][:, used].clip(low, high) - centre
+            apart = X[rows].take(used, axis=1).clip(low, high)
+            apart -= centre
             total += apart.sum(axis=0)
             squares += np.einsum("nd,nd->d", apart, apart)
         mean, clipped = total / len(X), (X.min(axis=0)[used] < low) | (X.max(axis=0)[used] > high)
@@ -113,8 +114,11 @@ class Preparation:
         Z = np.empty((X.shape[0], self.hidden or len(spread.used)), np.float32)
         R, b = random_layer(self.seed, len(spread.used), self.hidden) if self.hidden else (None, 0)
         for rows in _batches(X):
-            x: NDArray = X[rows][:, spread.used]
-            x = x.toarray() if sparse.issparse(X) else x  # type: ignore[attr-defined]
+            x = (
+                X[rows][:, spread.used].toarray()
+                if sparse.issparse(X)
+                else X[rows].take(spread.used, 1)
+            )
             z = ((x.clip(spread.low, spread.high) - self.offset) * self.scale).astype(np.float32)
             Z[rows] = z if R is None else np.maximum(z @ R + b, 0)
         return Z, None

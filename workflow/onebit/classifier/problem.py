@@ -97,8 +97,9 @@ class Problem:
 
     def gradient(self, slopes: Singles, Z: Any) -> Stack:
         """From the slopes (models, k, rows) of a loss in the scores of these rows of Z."""
-        b = slopes.sum(axis=2)
-        W = np.asarray(slopes.reshape(b.size, -1) @ Z).reshape(*b.shape, -1)
+        flat = slopes.reshape(-1, Z.shape[0])
+        b = (flat @ np.ones(Z.shape[0], np.float32)).reshape(slopes.shape[:2])
+        W = np.asarray(flat @ Z).reshape(*b.shape, -1)
         if self.shift is not None:
             W -= b[..., None] * self.shift
         return Stack(W, b * self.intercept)
@@ -111,7 +112,7 @@ class Problem:
 
 def exponentials(behind: NDArray) -> NDArray:
     """In place, of scores that are at most 0. Smaller results would be subnormal, and very slow."""
-    return np.exp(np.maximum(behind, -40, out=behind), out=behind)
+    return np.exp(behind.clip(-40, 0, out=behind), out=behind)
 
 
 def softmax(scores: NDArray) -> NDArray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -50,6 +51,10 @@ class Candidate:
     def calibrated(self) -> Stack:
         stack, sharpness = self.weights.stack, np.float32(self.verdict.calibration.sharpness)
         return Stack(sharpness * stack.W, sharpness * stack.b)
+
+
+class _HopelessError(Exception):
+    """A model is so far behind that its training need not be finished."""
 
 
 class Trainer:
@@ -158,13 +163,31 @@ class Trainer:
             self.seed,
         )
 
-    def train(self, size: Size, thorough: bool = True) -> Candidate:
-        """From the dense model and, if `thorough`, by the paper's penalty for that size too."""
+    @cached_property
+    def _reviewed_distiller(self) -> Distiller:
+        def review(stack: Stack) -> None:
+            if judge(self._quick, stack, self.class_weights).is_far_behind(self.reference.verdict):
+                raise _HopelessError
+
+        return replace(self._distiller, review=review)
+
+    def train_if_as_good(self, size: Size) -> Candidate | None:
+        """From the dense model, if the result validates as well as that does."""
+        if size == Size():
+            return self.reference
+        self.progress(f"a model of {self.nbytes(size):,} bytes")
+        with suppress(_HopelessError):
+            candidate = self.compress(self.reference, size, self._reviewed_distiller)
+            return candidate if candidate.verdict.is_as_good_as(self.reference.verdict) else None
+        return None
+
+    def train(self, size: Size) -> Candidate:
+        """From the dense model, and by the paper's penalty for that size too."""
         if size == Size():
             return self.reference
         self.progress(f"a model of {self.nbytes(size):,} bytes")
         candidate = self.compress(self.reference, size)
-        if not thorough or self.preparation.hidden:
+        if self.preparation.hidden:
             return candidate
         rivals = []
         if size.nonzeros:
@@ -203,14 +226,14 @@ class Trainer:
             weights, start.penalty, start.strength, "largest weights", Size(nonzeros=nonzeros)
         )
 
-    def compress(self, start: Candidate, size: Size) -> Candidate:
-        stack = start.calibrated
+    def compress(self, start: Candidate, size: Size, by: Distiller | None = None) -> Candidate:
+        stack, distiller = start.calibrated, by or self._distiller
         if size.nonzeros:
-            weights = self._distiller.prune(stack, size.nonzeros)
+            weights = distiller.prune(stack, size.nonzeros)
             stack = weights.stack
         if size.levels:
             sparse = bool(size.nonzeros)
-            weights = self._distiller.quantise(stack, size.levels, size.feature_scales, sparse)
+            weights = distiller.quantise(stack, size.levels, size.feature_scales, sparse)
         method = "fixed in turn" if size.levels else "pruned in turn"
         return self._judged(weights, start.penalty, start.strength, method, size)
 

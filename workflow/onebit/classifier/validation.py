@@ -10,7 +10,7 @@ from onebit.classifier.problem import Problem, Stack, softmax
 from onebit.common.arrays import Floats
 
 _SHARPER = 4  # so sharpened, the chance of a wrong class is a count of errors with less noise
-_TOLERANCE = 0.005
+_TOLERANCE, _FAR_BEHIND = 0.005, 0.03
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class Verdict:
         if self.keeps_classes_of(other):
             return self.loss < other.loss - margin
         return self.loss < other.loss - 10 * _TOLERANCE
+
+    def is_far_behind(self, best: "Verdict") -> bool:
+        return self.loss - best.loss > _FAR_BEHIND * (1 - best.calibration.floor)
 
     def is_as_good_as(self, best: "Verdict") -> bool:
         """Within half a point, or up to a point if chance can explain it; and no class is lost."""

@@ -8,7 +8,7 @@ from onebit.solvers.penalties import Penalty
 TOLERANCE = {"path": 1e-8, "cvxpy": 1e-6}
 LOOSEST_BOUND = 1e-3
 _ROUNDOFF = 16 * np.finfo(np.float64).eps
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS, _BLOCK_SOLUTIONS = 2048, 512
 
 
 def tall_gram(X: Floats, solutions: int) -> Floats | None:
@@ -25,7 +25,12 @@ def certify(
 ) -> tuple[Floats, Floats]:
     """The objective and the relative duality gap of weights (L, d, k), both (L, k)."""
     if gram is None:
-        return _gap(W, penalty, lambdas, *_from_residuals(X, Y, W))
+        # A few λ at a time, so that their residuals stay in the processor's cache.
+        step = max(_BLOCK_SOLUTIONS // Y.shape[1], 1)
+        parts = ((W[at : at + step], lambdas[at : at + step]) for at in range(0, len(W), step))
+        blocks = [_gap(w, penalty, lam, *_from_residuals(X, Y, w)) for w, lam in parts]
+        objective, gap = np.concatenate(blocks, axis=1)
+        return objective, gap
 
     # XᵀX serves where round-off cannot matter.
     G, XtY, total = gram, (Y.T @ X).T, np.einsum("nk,nk->k", Y, Y)

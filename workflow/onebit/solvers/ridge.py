@@ -24,13 +24,15 @@ def by_gram(
         W[..., gram.diagonal() == 0] = 0
         return W.transpose(0, 2, 1)
 
-    dual = _times(Y.T @ V / shifted, V.T)
-    W = _times(dual, X)
+    # One product for all the solutions, in whichever order is cheaper.
+    rotated, many = Y.T @ V / shifted, len(lambdas) * Y.shape[1] > d
+    W = _times(rotated, V.T @ X) if many else _times(_times(rotated, V.T), X)
     # Going from the dual to w magnifies round-off at small λ; one refinement undoes that.
     largest, smallest = shifted[:, 0, -1], shifted[:, 0, 0]
     rough = _EPS * largest * np.sqrt(largest / smallest) > 1e-5 * lambdas
     if rough.any():
-        residual = Y.T - _times(W[rough], X.T) - lambdas[rough, None, None] * dual[rough]
+        dual = _times(rotated[rough], V.T)
+        residual = Y.T - _times(W[rough], X.T) - lambdas[rough, None, None] * dual
         W[rough] += _times(_times(_times(residual, V) / shifted[rough], V.T), X)
     return W.transpose(0, 2, 1)
 

@@ -69,7 +69,8 @@ def solve_path(
 
     negated, given = np.unique(-lambdas, return_inverse=True)
     found = _certified(X, Y, PENALTIES[penalty], -negated, solver, threads)
-    weights = np.ascontiguousarray(found.weights[given])
+    # One λ at a time, since that reorders and transposes in a single pass.
+    weights = np.array([found.weights[at] for at in given], order="C")
     return Solution(weights, found.gap[given], found.objective[given])
 
 
