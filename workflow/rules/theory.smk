@@ -102,6 +102,7 @@ rule maps:
         maps="results/cache/maps/{maps}/maps.h5",
     log:
         "results/cache/maps/{maps}/maps.log",
+    priority: 1  # It is long and has no input, so it would otherwise start last.
     group:
         batch("theory")
     conda:

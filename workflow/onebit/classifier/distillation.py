@@ -36,6 +36,11 @@ class Factored:
     b: Singles
     levels: int = 0
 
+    def __getitem__(self, models: list[int]) -> "Factored":
+        parts = self.values, self.feature_scale, self.class_scale, self.b
+        values, u, v, b = (part[models] for part in parts)
+        return Factored(values, u, v, b, self.levels)
+
     @property
     def stack(self) -> Stack:
         return Stack(self.values * self.feature_scale * self.class_scale, self.b)

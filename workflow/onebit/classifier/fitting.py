@@ -76,9 +76,8 @@ class Fit:
         # Random features are costly, so they are validated on no more folds than are needed.
         folds = 1 if preparation.hidden and len(self.labels) > 10_000 else int(self.fold.max()) + 1
         Z, shift = preparation.apply(self.X)
-        problem = Problem(
-            Z, shift, self.labels, len(self.classes), self.fold, folds, self.intercept
-        )
+        k, weights = len(self.classes), self.spread.row_weights(self.X)
+        problem = Problem(Z, shift, self.labels, k, self.fold, folds, self.intercept, weights)
         return Trainer(
             problem, preparation, self.X.shape[1], self.class_weights, self.seed, self.progress
         )

@@ -67,6 +67,14 @@ class Spread:
             clipped,
         )
 
+    def row_weights(self, X: Any) -> Floats | float:
+        """A row with a gross value counts for less, so that it pulls no harder than other rows."""
+        if not self.clipped.any():
+            return 1.0
+        values = X[:, self.used[self.clipped]]
+        gross = (values < self.low[self.clipped]) | (values > self.high[self.clipped])
+        return np.where(gross.any(axis=1), 1 / _OUTLYING, 1.0)
+
     @property
     def units_ratio(self) -> float:
         return float(self.deviation.max() / self.deviation.min())

@@ -41,6 +41,7 @@ class Problem:
     fold: Integers
     folds: int
     intercept: bool = True
+    row_weights: Floats | float = 1.0
 
     @property
     def n(self) -> int:
@@ -55,7 +56,8 @@ class Problem:
         """(folds + 1, n): each model's weight on each row, with mean 1."""
         used = self.fold != np.arange(self.folds + 1)[:, None]
         used[-1] = True
-        return (used / used.mean(axis=1, keepdims=True)).astype(np.float32)
+        weights = used * self.row_weights
+        return (weights / weights.mean(axis=1, keepdims=True)).astype(np.float32)
 
     @cached_property
     def held_out(self) -> Integers:

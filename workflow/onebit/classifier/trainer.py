@@ -24,6 +24,7 @@ from onebit.compression import sparsify
 _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
 _ROBUST_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
 _MARGIN = 0.001  # by which another method must beat the usual one
+_ASTRAY = 0.005  # by which a fold's model must beat that of all rows, on rows only that has seen
 _FEW_ROWS = 256
 _ENOUGH_ROWS = 3000  # held out, to compare small models
 
@@ -235,6 +236,11 @@ class Trainer:
             sparse = bool(size.nonzeros)
             weights = distiller.quantise(stack, size.levels, size.feature_scales, sparse)
         method = "fixed in turn" if size.levels else "pruned in turn"
+        # Rounding is a matter of luck too, and the folds do not vouch for the model that is kept.
+        one_fold, stack = replace(self._quick, folds=1), weights.stack
+        first, kept = (judge(one_fold, stack[[i]], self.class_weights) for i in (0, -1))
+        if first.beats(kept, _ASTRAY):
+            weights = weights[[*range(self._quick.folds), 0]]
         return self._judged(weights, start.penalty, start.strength, method, size)
 
     @property

@@ -5,6 +5,7 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from onebit.pipeline.locations import INSTALLED, PACKAGE, STATE
 
@@ -23,6 +24,13 @@ def share_with_scripts() -> None:
                 link.unlink(missing_ok=True)
                 link.symlink_to(sys.prefix)
             sys.executable = str(link / os.path.relpath(sys.executable, sys.prefix))
+
+
+def lift_default_rate_limit(workflow: Any) -> None:
+    """Local jobs need none, and under one the scheduler wakes each second for every past job."""
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
 
 
 def slurm_allocation() -> dict[str, int]:

@@ -104,6 +104,7 @@ class Run:
         return [path for key in keys for path in self.files.outputs(key)] + self.files.deleted(keys)
 
     def on_start(self) -> None:
+        environment.lift_default_rate_limit(self._workflow)
         output = self._workflow.output_settings
         if not (output.verbose or output.printshellcmds):
             terminal.show_only_progress(logger)
