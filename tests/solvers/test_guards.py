@@ -103,10 +103,10 @@ def sabotage(monkeypatch, back_ends, how):
 
 
 @pytest.mark.parametrize("how", ["crash", "stop early"])
-@pytest.mark.parametrize("back_end", [cp.CLARABEL, cp.PIQP])
+@pytest.mark.parametrize("back_end", [cp.OSQP, cp.CLARABEL, cp.PIQP])
 @pytest.mark.parametrize("penalty", ["l1", "linf"])
 def test_another_back_end_takes_over(monkeypatch, penalty, back_end, how):
-    sabotage(monkeypatch, [back_end], how)
+    sabotage(monkeypatch, {cp.OSQP, back_end}, how)
     weights = solve_path(X, Y, penalty, [0.5], "cvxpy").weights
     assert worst_gap(X, Y, weights, penalty, [0.5]) <= 1e-6
 
@@ -114,7 +114,7 @@ def test_another_back_end_takes_over(monkeypatch, penalty, back_end, how):
 @pytest.mark.parametrize("how", ["crash", "stop early"])
 @pytest.mark.parametrize("penalty", ["l1", "linf"])
 def test_no_point_is_returned_when_every_back_end_fails(monkeypatch, penalty, how):
-    sabotage(monkeypatch, [cp.CLARABEL, cp.PIQP], how)
+    sabotage(monkeypatch, [cp.OSQP, cp.CLARABEL, cp.PIQP], how)
     with pytest.raises(NumericalError, match="cvxpy solver cannot certify"):
         solve_path(X, Y, penalty, [0.5], "cvxpy")
 

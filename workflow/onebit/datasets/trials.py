@@ -49,7 +49,9 @@ class SplitTrial:
         return self.preprocessing.problem(self.features(self.rows), self.labels)
 
     def test(self) -> tuple[Floats, Labels]:
-        return self.preprocessing.apply(self.features(self.test_rows)), self.test_labels
+        """X is stored by columns, since scoring leaves out those that have no weight."""
+        X = np.asfortranarray(self.features(self.test_rows))
+        return self.preprocessing.apply(X), self.test_labels
 
     def has_test_of(self, other: Self) -> bool:
         """Whether `test` gives the same as for another trial of the block."""

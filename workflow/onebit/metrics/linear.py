@@ -14,7 +14,7 @@ def sample_errors(W: Floats, X: Floats, labels: NDArray[np.int64], intercept: Fl
     # Only the leads over the first class matter, and only the features that enter them.
     leads = (W[:, :, 1:] - W[:, :, :1]).mT
     if not (used := leads.any(axis=(0, 1))).all():
-        leads, X = leads.compress(used, axis=2), X.compress(used, axis=1)
+        leads, X = leads.compress(used, axis=2), X.T[used].T
     k, step = W.shape[2], max(1, _SCORES_AT_ONCE // (len(X) * W.shape[2]))
     totals, scores = [], np.zeros((k, len(X)))
     for first in range(0, len(W), step):

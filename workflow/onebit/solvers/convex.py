@@ -23,6 +23,8 @@ _CLARABEL_FAST = _CLARABEL | {
     "equilibrate_enable": False,
 }
 _CLARABEL_TIGHT = _CLARABEL | dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
+_OSQP = {"solver": cp.OSQP, "eps_abs": 3e-5, "eps_rel": 3e-5, "max_iter": 500, "polishing": False}
+_FIRST_ORDER_FROM = 2e-3  # times λ_max; further down, OSQP's solutions are too rough to polish
 _PIQP = {"solver": cp.PIQP}
 _PIQP_DENSE = _PIQP | {"backend": "dense", "preconditioner_iter": 0}
 _PIQP_TIGHT = _PIQP | dict.fromkeys(
@@ -31,13 +33,15 @@ _PIQP_TIGHT = _PIQP | dict.fromkeys(
 
 
 def methods(penalty: Penalty) -> list[Method]:
-    """The fastest program first, then the paper's own at tight tolerances on two back ends."""
+    """The fastest programs first, then the paper's own at tight tolerances on two back ends."""
     programs: list[Program] = [
-        _fastest,
+        _interior_point,
         partial(_primal, options=_CLARABEL_TIGHT),
         partial(_primal, options=_PIQP_TIGHT),
         partial(_primal, options=_CLARABEL_TIGHT, unit_columns=True),
     ]
+    if penalty.suits_first_order:
+        programs.insert(0, _FirstOrder())
     return [partial(_solve_each, program, penalty) for program in programs]
 
 
@@ -59,7 +63,27 @@ def _solve_each(
     return W
 
 
-def _fastest(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+class _FirstOrder:
+    """‖Xw − y‖² + λ f(w) by OSQP, which needs polishing, but factors X once for all y and λ."""
+
+    X: Floats | None = None
+
+    def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+        if lam < _FIRST_ORDER_FROM * penalty.lambda_max((y @ X)[:, None])[0]:
+            return None
+        size, norm = np.linalg.norm(y), _column_norm(X)
+        if X is not self.X:
+            self.X, self.v = X, cp.Variable(X.shape[1])
+            self.y, self.weight = cp.Parameter(len(y)), cp.Parameter(nonneg=True)
+            loss = cp.sum_squares(X / norm @ self.v - self.y)
+            self.problem = cp.Problem(
+                cp.Minimize(loss + self.weight * penalty.expression(cp, self.v))
+            )
+        self.y.value, self.weight.value = y / size, lam / size**2 * (size / norm) ** penalty.degree
+        return size / norm * self.v.value if _solved(self.problem, _OSQP) else None
+
+
+def _interior_point(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
     n, d = X.shape
     if penalty.dual_is_box:
         return _dual(X, y, lam)
@@ -129,7 +153,10 @@ def _scaled_penalty(penalty: Penalty, v: Any, unit: Any, weight: float) -> Any:
 
 
 def _minimise(objective: Any, constraints: list[Any], options: dict[str, Any]) -> bool:
-    problem = cp.Problem(cp.Minimize(objective), constraints)
+    return _solved(cp.Problem(cp.Minimize(objective), constraints), options)
+
+
+def _solved(problem: cp.Problem, options: dict[str, Any]) -> bool:
     with warnings.catch_warnings():
         # The certificate judges accuracy, and far more strictly.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")

@@ -38,6 +38,7 @@ class Penalty(ABC):
     degree: int | None = None  # p such that f(aw) = aᵖ f(w) for a > 0
     dual_is_box: bool = False  # the dual constraint is |Xᵀθ| ≤ λ/2, entry by entry
     dual_is_quadratic: bool = False  # f is ‖w‖², whose dual is a least-squares problem
+    suits_first_order: bool = False  # it has a degree, and `polish` can finish a rough solution
 
     @abstractmethod
     def value(self, W: Floats) -> Floats:
@@ -189,6 +190,7 @@ class Lasso(Norm):
 class MaxNorm(Norm):
     name = "linf"
     has_path = has_theory = True
+    suits_first_order = True
     dual_order = 1
 
     def value(self, W: Floats) -> Floats:
