@@ -8,6 +8,7 @@ from scipy.stats import norm
 
 from onebit.errors import InputError
 from onebit.metrics import q_k, sample_error
+from onebit.metrics.linear import sample_errors
 
 
 def test_two_classes_give_the_normal_tail():
@@ -52,3 +53,17 @@ def test_neither_loads_numba():
         "q_k(1, 5); sample_error([[1, 0]], [0]); assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("k", [2, 5])
+def test_class_errors_on_a_sample_count_whole_scores_and_share_ties(k):
+    rng = np.random.default_rng(k)
+    W, X = rng.integers(-1, 2, (6, 9, k)) * 1.0, rng.integers(0, 3, (400, 9)) * 1.0
+    W[0], W[:, 3], W[:, 4] = 0, 1, 0
+    labels, intercept = rng.integers(k, size=400), rng.integers(2, size=k) * 1.0
+    scores = X @ W + intercept
+    winners = scores == scores.max(axis=2, keepdims=True)
+    credit = winners / winners.sum(axis=2, keepdims=True)
+    expected = np.transpose([1 - credit[:, labels == j, j].mean(axis=1) for j in range(k)])
+    assert sample_errors(W, X, labels, intercept) == pytest.approx(expected)
+    assert sample_errors(W[:1], X, labels, intercept) == pytest.approx(expected[:1])

@@ -152,3 +152,10 @@ def test_a_new_penalty_needs_one_class_and_one_registration(monkeypatch):
     np.testing.assert_allclose(found, expected, rtol=1e-6)
     with pytest.raises(InputError, match="elastic has no path solver"):
         solve_path(X, Y, "elastic", [0.5])
+
+
+def test_osqp_alone_solves_linf_for_every_class_and_lambda(monkeypatch):
+    lambdas = PENALTIES["linf"].lambda_max(X.T @ Y).min() * np.array([0.5, 0.1, 0.02])
+    sabotage(monkeypatch, [cp.CLARABEL, cp.PIQP], "crash")
+    weights = solve_path(X, Y, "linf", lambdas, "cvxpy").weights
+    assert worst_gap(X, Y, weights, "linf", lambdas) <= 1e-6

@@ -188,3 +188,12 @@ def test_both_solvers_give_the_same_signs_on_mnist(c):
     lambdas = PENALTIES["linf"].lambda_max(X.T @ Y)[1] * np.array([0.01, 0.8, 0.96])
     path, cvxpy = (solve_path(X, Y[:, [1]], "linf", lambdas, s).weights for s in ("path", "cvxpy"))
     assert np.array_equal(np.sign(path), np.sign(cvxpy))
+
+
+@every_norm
+@pytest.mark.parametrize("design", ["gaussian", "blank", "repeated", "binary", "dependent_units"])
+def test_nested_working_sets_need_no_fallback(penalty, design):
+    X, Y = draw(design, (20, 7000), seed=6)
+    lambdas = grid(X, Y, penalty, 8)
+    W = PENALTIES[penalty].path_methods()[0](X, Y[:, :1], lambdas, 1)
+    assert worst_gap(X, Y[:, :1], W, penalty, lambdas) <= 1e-8

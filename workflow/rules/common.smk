@@ -21,7 +21,8 @@ from onebit.pipeline.run import Run, plan_or_exit
 from onebit.pipeline.workers import Workers
 
 # Each `script:` directive calls this name. Scripts that are not ours run as they always do.
-script = Workers(script)
+if workflow.is_main_process:
+    script = Workers(script)
 
 plan = plan_or_exit(config, workflow.configfiles)
 STUDY = plan.folder.as_posix()

@@ -162,8 +162,9 @@ class Model:
         """(rows, classes), for encoded features."""
         if X.shape[0] > _BATCH:
             return np.vstack([self.scores(X[i : i + _BATCH]) for i in range(0, X.shape[0], _BATCH)])
-        for depth, (W, bias) in enumerate(self._layers):
-            X = (np.maximum(X, 0) if depth else X) @ W + bias
+        with np.errstate(invalid="ignore", over="ignore"):
+            for depth, (W, bias) in enumerate(self._layers):
+                X = (np.maximum(X, 0) if depth else X) @ W + bias
         if not np.isfinite(X).all():
             raise InputError("X contains NaN, infinity or a value too large to score.")
         return X

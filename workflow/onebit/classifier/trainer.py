@@ -25,6 +25,8 @@ _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
 _ROBUST_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
 _MARGIN = 0.001  # by which another method must beat the usual one
 _ASTRAY = 0.005  # by which a fold's model must beat that of all rows, on rows only that has seen
+# With fewer, the paper's `l1` and `linf` gain nothing, and their solvers need not be compiled.
+_MANY_FEATURES = 100
 _FEW_ROWS = 256
 _ENOUGH_ROWS = 3000  # held out, to compare small models
 
@@ -183,12 +185,12 @@ class Trainer:
         return None
 
     def train(self, size: Size) -> Candidate:
-        """From the dense model, and by the paper's penalty for that size too."""
+        """From the dense model, and with many features by the paper's penalty for that size too."""
         if size == Size():
             return self.reference
         self.progress(f"a model of {self.nbytes(size):,} bytes")
         candidate = self.compress(self.reference, size)
-        if self.preparation.hidden:
+        if self.preparation.hidden or self.problem.d < _MANY_FEATURES:
             return candidate
         rivals = []
         if size.nonzeros:

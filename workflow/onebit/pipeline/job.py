@@ -15,7 +15,7 @@ import resource
 import sys
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -28,7 +28,7 @@ FAILURE = "\nCould not make "
 _USAGE = re.compile(r"Finished in (\S+) s, with (\S+) s of CPU and at most (\S+) MB\n$")
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
-RARE_COLLECTIONS = 200_000  # imports and planning make many objects and little garbage
+RARE_COLLECTIONS = 200_000  # imports make many objects and little garbage
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Job:
     log: Path
 
     @classmethod
-    def of(cls, rule: Mapping[str, Any]) -> Self:
-        """From Snakemake's account of a job, with its own types of paths made plain."""
+    def of(cls, rule: Any) -> Self:
+        """From the `snakemake` object of a script, with its own types of paths made plain."""
         files = {
             name: str(paths) if isinstance(paths, str) else [*map(str, paths)]
-            for name, paths in {**rule["input"], **rule["output"]}.items()
+            for name, paths in {**rule.input, **rule.output}.items()
         }
-        given = {**files, **rule["params"], "threads": rule["threads"]}
-        return cls(given, [*map(str, rule["output"])], Path(rule["log"][0]))
+        given = {**files, **rule.params, "threads": rule.threads}
+        return cls(given, [*map(str, rule.output)], Path(rule.log[0]))
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def script(main: F) -> F:
     """Under Snakemake, call `main` with the rule's inputs, outputs and params, by their names."""
     if snakemake := main.__globals__.get("snakemake"):
         gc.set_threshold(RARE_COLLECTIONS)
-        run(main, Job.of(vars(snakemake)))
+        run(main, Job.of(snakemake))
         gc.freeze()  # spares the exit a last collection
     return main
 
@@ -139,14 +139,11 @@ def _limit_threads(threads: int) -> None:
         threadpool_limits(1)
 
 
-def peak_mb() -> float:
-    """The most memory that this process has used, in this job or in an earlier one."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-
-
 def _usage(started: float, cpu_before: float) -> str:
+    """The memory is the most that this process has used, in this job or in an earlier one."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
     return (
         f"Finished in {time.perf_counter() - started:.2f} s, "
-        f"with {time.process_time() - cpu_before:.2f} s of CPU and at most {peak_mb():.0f} MB"
+        f"with {time.process_time() - cpu_before:.2f} s of CPU and at most {peak:.0f} MB"
     )

@@ -16,13 +16,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from onebit.pipeline import job
 
 # A job with any of these needs the process that Snakemake would start for it.
 _ISOLATING = ("conda_env", "container_img", "env_modules", "shadow_dir", "bench_record")
-_LARGEST_KEPT_MB = 1000
+_LARGEST_JOB_MB = 2000
 # Otherwise glibc returns each large temporary array to the system, and the next must fault anew.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
@@ -34,23 +35,27 @@ class Workers:
         self._usual, self._idle = usual, list[_Worker]()
         atexit.register(self._close)
 
-    def __call__(self, *arguments: Any) -> None:
-        call = inspect.signature(self._usual).bind(*arguments).arguments
+    def __call__(self, *arguments: Any, **named: Any) -> None:
+        call = inspect.signature(self._usual).bind(*arguments, **named).arguments
         script = Path(str(call["basedir"]), str(call["path"])).resolve()
         ours = any(isinstance(p, job.Planned) and script in p.files for p in call["params"])
-        if not ours or not call["cleanup_scripts"] or any(call[name] for name in _ISOLATING):
-            return self._usual(*arguments)
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            worker = _Worker()
-        if worker.run(script, job.Job.of(call)) < _LARGEST_KEPT_MB:
-            return self._idle.append(worker)
-        worker.close()
+        if large := ours and call["resources"].get("mem_mb", 0) > _LARGEST_JOB_MB:
+            self._close()  # Snakemake does not count the memory that idle workers hold
+        if large or not (ours and call["cleanup_scripts"]) or any(map(call.get, _ISOLATING)):
+            self._usual(*arguments, **named)
+        else:
+            worker = self._take() or _Worker()
+            worker.run(script, job.Job.of(SimpleNamespace(**call)))
+            self._idle.append(worker)
+
+    def _take(self) -> "_Worker | None":
+        """Snakemake calls from several threads, so the list may empty at any moment."""
+        with suppress(IndexError):
+            return self._idle.pop()
         return None
 
     def _close(self) -> None:
-        for worker in self._idle:
+        while worker := self._take():
             worker.close()
 
 
@@ -66,11 +71,10 @@ class _Worker:
                 env=_KEEP_MEMORY | os.environ | job.ONE_THREAD,
             )
 
-    def run(self, script: Path, work: job.Job) -> float:
-        """Return the most megabytes that the worker has ever used."""
+    def run(self, script: Path, work: job.Job) -> None:
         try:
             self._connection.send((script, work))
-            return float(self._connection.recv())
+            self._connection.recv()
         except (EOFError, OSError):
             raise subprocess.CalledProcessError(self.close(), str(script)) from None
 
@@ -85,12 +89,12 @@ def _serve(connection: Connection) -> None:
         script, work = connection.recv()
         with warnings.catch_warnings():  # so that every job's log gets its own warnings
             job.run(runpy.run_path(str(script))["main"], work)
-        connection.send(job.peak_mb())
+        connection.send(None)
         # What survives is libraries, which later collections need not visit.
         gc.collect()
         gc.freeze()
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         _serve(Connection(int(sys.argv[1])))
