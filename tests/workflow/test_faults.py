@@ -7,7 +7,7 @@ import numpy as np
 
 from support import Project, study
 
-CONFIG = study({"l2": [1, 10], "l1": [1, 5], "linf": [10, 50]}, trials=41)
+CONFIG = study({"l2": [1, 10], "l1": [1, 5], "linf": [10, 50]}, trials=141)
 
 
 def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
@@ -19,7 +19,7 @@ def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
 
     rng, written, redone = np.random.default_rng(0), set(), []
     for _ in range(10):
-        before = progress()
+        enough = progress() + rng.integers(1, 5)
         with subprocess.Popen(
             troubled.command("tables"),
             cwd=troubled.folder,
@@ -27,10 +27,10 @@ def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         ) as process:
-            # A random moment once work is under way, however fast the machine is.
-            while process.poll() is None and progress() <= before:
-                time.sleep(0.02)
-            time.sleep(rng.uniform(0, 0.3))
+            # A random moment after a few more jobs, however fast the machine is.
+            while process.poll() is None and progress() < enough:
+                time.sleep(0.002)
+            time.sleep(rng.uniform(0, 0.02))
             assert process.poll() is None
             os.killpg(process.pid, signal.SIGKILL)
         troubled.snakemake("--unlock")

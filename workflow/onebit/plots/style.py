@@ -11,6 +11,7 @@ RC: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "axes.titlelocation": "left",
     "axes.titlepad": 3,
+    "axes.titley": 1,  # which spares each drawing a search for the place
     "axes.labelpad": 2,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
