@@ -74,5 +74,6 @@ def _best_floor(own: Floats, k: int, floor: float) -> float:
         target = floor * (1 + slope / fall) if fall > 0 else high
         if abs(target - floor) < 0.03 * floor and low <= target <= high:
             return min(target, _HIGHEST_FLOOR)
-        floor = target if low < target < high else (low + high) / 2 if low else 0.0
+        fallback = (low + high) / 2 if low else _LOWEST_FLOOR
+        floor = target if low < target < high else fallback
     return floor

@@ -167,11 +167,8 @@ class Distiller:
     def _batches(self) -> list[Integers]:
         n, rng = self.problem.n, np.random.default_rng(self.seed)
         batch = max(_BATCH, n // self.steps * 2)
-        return (
-            [*rng.integers(n, size=(self.steps, batch))]
-            if batch < n
-            else [np.arange(n)] * self.steps
-        )
+        every = np.arange(n)
+        return [rng.integers(n, size=batch) if batch < n else every for _ in range(self.steps)]
 
     def _gradient(self, stack: Stack, rows: Integers) -> Stack:
         """Of the cross-entropy with the teacher, on a batch of rows."""

@@ -24,7 +24,7 @@ from onebit.compression import sparsify
 _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
 _ROBUST_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
 _MARGIN = 0.001  # by which another method must beat the usual one
-_ASTRAY = 0.005  # by which a fold's model must beat that of all rows, on rows only that has seen
+_ASTRAY = 0.005  # by which a fold's model must beat the model of all rows, to replace it
 # With fewer, the paper's `l1` and `linf` gain nothing, and their solvers need not be compiled.
 _MANY_FEATURES = 100
 _FEW_ROWS = 256

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, Integers
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, allocate
 from onebit.solvers.least_norm import Gram, least_norm
@@ -147,7 +147,8 @@ class Homotopy(ABC):
             free, sign, slack = self.status(w, c, mu)
             sign[movable:] = 1.0
             free[held], sign[blank], slack[held] = False, 0.0, np.inf
-            noise = 4 * EPS * (size + np.linalg.norm(norms * w)) * repeat
+            terms = size + float(np.linalg.norm(norms * w))
+            noise = 4 * EPS * terms * repeat
             if repeat and not np.any(slack < -np.maximum(noise * norms, 2 * accuracy * mu)):
                 break
             # Many copies of a few columns can fill a small working set, round after round.
@@ -158,24 +159,14 @@ class Homotopy(ABC):
             urgency = np.where(free, -np.inf, slack / np.where(held, 1.0, norms))
             chosen = np.sort(np.argpartition(urgency, count - 1)[:count])
 
-            # The weights left out stay as they are fixed, and so act as one column.
             sign[chosen] = 0.0
-            A = columns[np.append(chosen, 0)]
-            v = np.append(w[chosen], np.abs(w).max() if sign.any() else 0.0)
-            rest = fitted - v[:-1] @ A[:-1]
-            # Unless that difference has lost digits, it spares a pass over all the columns.
-            if v[-1] and 30 * np.linalg.norm(rest) > size + np.linalg.norm(norms * w):
-                A[-1] = rest / v[-1]
-            else:
-                A[-1] = sign @ columns if sign.any() else 0.0
-            known = np.append(c[chosen], sign @ c)
+            A, at = _restricted(columns, chosen, sign, _Point(w, c, fitted), terms)
             if nested:
                 inner = np.append(norms[chosen], np.linalg.norm(A[-1]))
-                at = _Point(v, known, fitted)
                 v, _, fitted = self._descend(stride._replace(now=now), A, inner, count, at)
             else:
-                G, solved = A @ A.T, np.empty((2, 1, count))
-                b, work = known + G @ v, allocate(count + 1)
+                G, v, solved = A @ A.T, at.w, np.empty((2, 1, count))
+                b, work = at.c + G @ v, allocate(count + 1)
                 self.follow(G, b, size, accuracy, now, np.array([mu]), v, *solved, work)
                 fitted = v @ A
             w = sign * v[-1] + 0.0
@@ -207,6 +198,24 @@ class Linf(Homotopy):
         t = np.abs(w).max()
         free, sign = np.abs(w) < t, np.where((w if t > 0 else c) < 0, -1.0, 1.0)
         return free, sign, np.where(free, -np.abs(c), sign * c)
+
+
+def _restricted(
+    columns: Floats, chosen: Integers, sign: Floats, at: _Point, terms: float
+) -> tuple[Floats, _Point]:
+    """The chosen columns and one more, as which the weights left out act; and the point in them.
+
+    `sign` is zero for the chosen columns, and `terms` is the size of the terms of y − Xw.
+    """
+    A = columns[np.append(chosen, 0)]
+    v = np.append(at.w[chosen], np.abs(at.w).max() if sign.any() else 0.0)
+    rest = at.fitted - v[:-1] @ A[:-1]
+    # Unless that difference has lost digits, it spares a pass over all the columns.
+    if v[-1] and 30 * np.linalg.norm(rest) > terms:
+        A[-1] = rest / v[-1]
+    else:
+        A[-1] = sign @ columns if sign.any() else 0.0
+    return A, _Point(v, np.append(at.c[chosen], sign @ at.c), at.fitted)
 
 
 def _share_out(run: Callable[[range], None], k: int, threads: int) -> None:
