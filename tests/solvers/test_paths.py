@@ -197,3 +197,18 @@ def test_nested_working_sets_need_no_fallback(penalty, design):
     lambdas = grid(X, Y, penalty, 8)
     W = PENALTIES[penalty].path_methods()[0](X, Y[:, :1], lambdas, 1)
     assert worst_gap(X, Y[:, :1], W, penalty, lambdas) <= 1e-8
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+def test_many_rare_words_get_the_weights_of_least_norm():
+    import cvxpy as cp
+
+    rng = np.random.default_rng(1)
+    rare = np.eye(40)[:, rng.integers(25, size=200)] * rng.integers(1, 4, 200)
+    X, y = np.c_[rng.poisson(0.5, (40, 60)), rare], np.arange(40) % 2.0
+    (w,) = solve_path(X, y[:, None], "linf", [0.5]).weights[:, :, 0]
+    assert np.sum(np.abs(w) < np.abs(w).max()) > len(X) + 64  # far more than at any vertex
+    v = cp.Variable(len(w))
+    same = [X @ v == X @ w, cp.abs(v) <= np.abs(w).max()]
+    cp.Problem(cp.Minimize(cp.sum_squares(v)), same).solve(solver=cp.CLARABEL)
+    assert w == pytest.approx(v.value, abs=1e-5)

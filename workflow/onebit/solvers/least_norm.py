@@ -2,11 +2,11 @@
 
 Every minimiser has the same c = Xᵀ(y − Xw), and a weight with c ≠ 0 is on the boundary in all of
 them. The others may move within the boundary, along the null space of their columns. On images,
-these are pixels that only one or two training rows use.
+these are pixels that only one or two training rows use, and in text they are rare words.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ _TIED = 1e-7  # a c this small beside the mean |c| counts as zero; counting too 
 _NULL = 1e-13  # the pivot of a unit column that depends on others
 _ZERO = 1e-10  # a weight this small beside the boundary has only round-off for a sign
 _SLACK, _MINOR = 1e-9, 1e-3
+_MANY_DEPENDENCES = 64
+
+Block = tuple[Integers, Floats]  # some columns, and an orthonormal basis of their null space
 
 
 @dataclass(frozen=True)
@@ -52,46 +55,69 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
     ties = np.count_nonzero(tied & movable, axis=1)
     # The same few columns recur along a path, and a search among them is cheap and accurate.
     suspects = np.zeros(len(squares), dtype=bool)
-    remembered = cache(lambda columns: _null_space(np.frombuffer(columns, int), gram))
+    remembered = lru_cache(2)(lambda columns: _null_space(np.frombuffer(columns, int), gram))
 
-    def search(among: NDArray[np.bool_]) -> tuple[Integers, Floats]:
+    def search(among: NDArray[np.bool_]) -> list[Block]:
         return remembered(np.flatnonzero(among).tobytes())
 
     for point in np.flatnonzero(ties if vertices else movable.any(axis=1))[::-1]:
-        columns, basis = search(movable[point] & suspects)
-        if not vertices or basis.shape[1] < ties[point]:
-            found, whole = search(movable[point])
+        blocks = search(movable[point] & suspects)
+        if not vertices or _dimension(blocks) < ties[point]:
+            whole = search(movable[point])
             # Noise in nearly equal columns gives all others a small part, which may not be needed.
             for least in (_MINOR, 0):
-                suspects[found[np.linalg.norm(whole, axis=1) >= least]] = True
-                columns, basis = search(movable[point] & suspects)
-                if basis.shape[1] >= whole.shape[1]:
+                for columns, basis in whole:
+                    suspects[columns[np.linalg.norm(basis, axis=1) >= least]] = True
+                if _dimension(blocks := search(movable[point] & suspects)) >= _dimension(whole):
                     break
-        if len(columns):
-            shortest = t[point] * _shortest(W[point, columns] / t[point], basis)
+        if blocks:
+            w, moved = W[point], np.concatenate([columns for columns, _ in blocks])
+            parts = [_shortest(w[columns] / t[point], basis) for columns, basis in blocks]
+            shortest = t[point] * np.concatenate(parts)
             # Columns that are only nearly dependent leave no choice, since moving would change c.
-            if np.all(np.abs(gram.times(columns, shortest - W[point, columns])) <= noise[point]):
-                W[point, columns] = shortest
+            if np.all(np.abs(gram.times(moved, shortest - w[moved])) <= noise[point]):
+                w[moved] = shortest
     W[np.abs(W) < _ZERO * t] = 0.0
 
 
-def _null_space(columns: Integers, gram: Gram) -> tuple[Integers, Floats]:
-    """Those of the columns that take part in a dependence, and an orthonormal basis of all such."""
+def _dimension(blocks: list[Block]) -> int:
+    return sum(basis.shape[1] for _, basis in blocks)
+
+
+def _null_space(columns: Integers, gram: Gram) -> list[Block]:
+    """The dependences among these columns, in blocks that share no column."""
     from scipy.linalg import lapack
 
     if not len(columns):
-        return columns, np.empty((0, 0))
+        return []
     G = gram.block(columns)
     norms = np.sqrt(G.diagonal())
-    R, order, rank, _ = lapack.dpstrf((G / norms / norms[:, None]).T, tol=_NULL, overwrite_a=True)
+    G *= 1 / norms
+    G *= 1 / norms[:, None]
+    R, order, rank, _ = lapack.dpstrf(G.T, tol=_NULL, overwrite_a=True)
     if rank == len(columns):
-        return columns[:0], np.empty((0, 0))
-    null = np.empty((len(columns), len(columns) - rank))
-    null[order - 1] = np.vstack(
-        [lapack.dtrtrs(R[:rank, :rank], R[:rank, rank:])[0], -np.eye(null.shape[1])]
-    )
-    part = np.abs(null).max(axis=1) > _SLACK
-    return columns[part], np.linalg.qr(null[part] / norms[part, None])[0]
+        return []
+    # Each column past the rank is a combination of those before it.
+    shares = lapack.dtrtrs(R[:rank, :rank], R[:rank, rank:])[0]
+    blocks = []
+    for used, dependent in _separate(np.abs(shares) > _SLACK):
+        places = order[np.append(used, rank + dependent)] - 1
+        null = np.vstack([shares[used[:, None], dependent], -np.eye(len(dependent))])
+        blocks.append((columns[places], np.linalg.qr(null / norms[places, None])[0]))
+    return blocks
+
+
+def _separate(linked: NDArray[np.bool_]) -> list[tuple[Integers, Integers]]:
+    """The linked rows and the columns of each connected part. The work on a part is cubic."""
+    rows, count = linked.shape
+    if count < _MANY_DEPENDENCES:
+        return [(np.flatnonzero(linked.any(axis=1)), np.arange(count))]
+    from scipy.sparse import coo_array, csgraph
+
+    i, j = np.nonzero(linked)
+    graph = coo_array((np.ones(len(i)), (i, rows + j)), shape=(rows + count, rows + count))
+    of_row, of_column = np.split(csgraph.connected_components(graph, directed=False)[1], [rows])
+    return [(np.flatnonzero(of_row == p), np.flatnonzero(of_column == p)) for p in set(of_column)]
 
 
 def _shortest(w: Floats, basis: Floats) -> Floats:
