@@ -148,7 +148,8 @@ def plot(table: pd.DataFrame) -> None:
     chart.points(axes, chosen["size"], chosen, Look("its default", "black", "*"), markersize=7)
     for bits, row in fixed.iterrows():
         place = row["size"], row["error"]
-        axes.annotate(f"{bits}-bit", place, (-2, -9), textcoords="offset points", ha="right")
+        side = "left" if bits == "4" else "right"  # clear of the default's star
+        axes.annotate(f"{bits}-bit", place, (-2, -9), textcoords="offset points", ha=side)
     axes.set(xscale="log", xlabel="bytes that inference needs", ylim=(0.1, None))
     axes.set_xlim(left=fixed["size"].min() / 1.5)
     log_axis(axes.xaxis, 6, "{:,.0f}".format)

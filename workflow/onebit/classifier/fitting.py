@@ -19,6 +19,7 @@ from onebit.classifier.problem import Problem
 from onebit.classifier.trainer import Candidate, Size, Trainer, model_bytes
 from onebit.common.arrays import Floats
 from onebit.common.sizes import LEVELS, Budget
+from onebit.common.words import counted
 from onebit.datasets.encoding import Encoding
 from onebit.datasets.labels import Labels
 from onebit.datasets.randomness import Stream, generator
@@ -210,9 +211,8 @@ class Fit:
                 len(which)
             )
         if repeated := len(self.labels) - len(np.unique(self.originals)):
-            notes.append(
-                f"{repeated:,} rows are copies of others, and are held out together with them."
-            )
+            which_rows = counted(repeated, "row repeats", "rows repeat")
+            notes.append(f"{which_rows} an earlier one. Such copies are held out together.")
         return notes
 
     @cached_property

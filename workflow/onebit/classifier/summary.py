@@ -12,6 +12,7 @@ import numpy as np
 from onebit.classifier.assessment import Assessment
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
+from onebit.common.words import counted
 from onebit.datasets.own import Labelled
 
 _QUIET_SECONDS = 5
@@ -77,7 +78,7 @@ def describe(s: dict[str, Any]) -> str:
         (
             "Data",
             f"{s['rows_used']:,} of {s['rows']:,} rows, and "
-            f"{len(s['columns']):,} columns{categories}",
+            f"{counted(len(s['columns']), 'column', 'columns')}{categories}",
         ),
         *(("", note) for note in s["notes"]),
         (

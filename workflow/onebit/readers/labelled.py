@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onebit.common.words import counted
 from onebit.datasets.classes import Names, check_known, choose_classes, number
 from onebit.datasets.encoding import Columns, Encoding
 from onebit.datasets.own import Labelled
@@ -53,10 +54,12 @@ def read_labelled(
         check_known(names[~in_training & (names != "")], classes, str([*test, *train][0]))
     labels = number(names, classes)
     for left, reason in [
-        ((names == "") & ~blank, "they have no label"),
-        ((names != "") & (labels < 0), "they are of other classes"),
+        ((names == "") & ~blank, "for having no label"),
+        ((names != "") & (labels < 0), "for being of other classes"),
     ]:
-        notes += [f"{left.sum():,} rows are left out: {reason}."] * bool(left.any())
+        notes += [f"{counted(left.sum(), 'row is', 'rows are')} left out {reason}."] * bool(
+            left.any()
+        )
     if len(parts) > 1 and not np.any(labels[~in_training] >= 0):
         raise InputError("The test file has no labelled row of the chosen classes.")
     columns, kept = _joined([part.columns for part in parts]), labels >= 0
@@ -64,7 +67,8 @@ def read_labelled(
     if columns.has_gaps:
         gaps = np.isnan(columns.X).sum(axis=0)
         notes.append(
-            f"{gaps.sum():,} gaps in {np.count_nonzero(gaps)} columns are filled with medians."
+            f"Medians fill {counted(gaps.sum(), 'gap', 'gaps')} "
+            f"in {counted(int(np.count_nonzero(gaps)), 'column', 'columns')}."
         )
     return Labelled(
         columns=columns,
