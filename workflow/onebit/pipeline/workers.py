@@ -96,5 +96,7 @@ def _serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+    try:
         _serve(Connection(int(sys.argv[1])))
+    except (EOFError, ConnectionError, KeyboardInterrupt):
+        sys.exit(1)  # the run has ended, and needs no account of it from here
