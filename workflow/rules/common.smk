@@ -5,8 +5,9 @@ import gc
 import math
 import re
 
-# Planning makes many objects and little garbage, so frequent collections only slow it down.
-gc.set_threshold(200_000)
+from onebit.pipeline.job import RARE_COLLECTIONS
+
+gc.set_threshold(RARE_COLLECTIONS)
 
 from onebit.paper.experiments import FIGURES
 from onebit.pipeline import resources as costs

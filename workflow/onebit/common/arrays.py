@@ -5,3 +5,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+
+def by_class(W: Floats) -> Floats:
+    """Weights (..., d, k) as contiguous (..., k, d), with no copy if they are stored that way."""
+    return np.require(W.mT, float, ["C", "W"])

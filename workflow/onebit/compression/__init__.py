@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, by_class
 from onebit.common.sizes import LEVELS
 from onebit.errors import InputError
 
@@ -143,7 +143,7 @@ class Rounded(Compression):
 
 
 def _rows(W: Floats) -> Floats:
-    return np.require(W.mT, float, ["C", "W"]).reshape(len(W), -1)
+    return by_class(W).reshape(len(W), -1)
 
 
 @cache

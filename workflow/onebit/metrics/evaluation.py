@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from onebit.common import arrays
 from onebit.common.arrays import Floats, Integers
 from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
@@ -25,7 +26,7 @@ def on_mixture(
     bias: Floats | None = None,
 ) -> Quantities:
     """The exact errors, the shares, and any margin. `draw` is as in `gmm_errors`."""
-    W = np.ascontiguousarray(W.mT).mT  # every step below runs along the columns
+    W = arrays.by_class(W).mT  # every step below runs along the columns
     errors, k = partial(class_errors, classes=classes, bias=bias, draw=draw), W.shape[2]
     priors = np.full(k, 1 / k) if classes.priors is None else classes.priors
     measured = _measure(W, errors, priors, compressions, predicted_share, by_class)
@@ -38,7 +39,7 @@ def on_test_set(
     W: Floats, X: Floats, labels: Integers, intercept: Floats, compressions: Sequence[Compression]
 ) -> Quantities:
     """The errors of the scores X·W + intercept, and the shares."""
-    W = np.ascontiguousarray(W.mT).mT
+    W = arrays.by_class(W).mT
     errors = partial(sample_errors, X=X, labels=labels, intercept=intercept)
     shares = np.bincount(labels, minlength=W.shape[2]) / len(labels)
     return _measure(W, errors, shares, compressions, None, True)

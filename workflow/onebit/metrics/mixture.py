@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.common.arrays import Floats, Integers
+from onebit.common.arrays import Floats, Integers, by_class
 from onebit.datasets.gaussians import Gaussians
 from onebit.errors import InputError
 
@@ -50,7 +50,7 @@ def class_errors(
     W: Floats, classes: Gaussians, bias: Floats | None = None, draw: int | None = None
 ) -> Floats:
     """(L, k): each class's error, for weights (L, d, k) and any bias (k)."""
-    columns = _by_class(W)
+    columns = by_class(W)
     centres = _centres(columns, classes.means) + (0 if bias is None else bias)
     centres /= classes.sigmas[:, None]
     errors = np.empty(centres.shape[:2])
@@ -62,11 +62,6 @@ def class_errors(
         members = np.flatnonzero(classes.groups == group)
         errors[:, members] = _missed(centres, spread, draw, members)
     return errors
-
-
-def _by_class(W: Floats) -> Floats:
-    """(L, k, d), which costs nothing if W is stored that way."""
-    return np.require(W.mT, float, ["C", "W"])
 
 
 def _centres(columns: Floats, means: Floats) -> Floats:
@@ -83,7 +78,7 @@ def _missed(centres: Floats, spread: Floats, draw: int | None, classes: Integers
     k = spread.shape[1]
     if k > _MOST_CLASSES_TO_CONDITION:
         # Unlike WᵀW, the QR factor keeps close columns apart.
-        spread = _by_class(np.asarray(np.linalg.qr(spread.mT, mode="r")))
+        spread = by_class(np.asarray(np.linalg.qr(spread.mT, mode="r")))
     distances, groups, units = orthant.distances(spread)
     centres = np.divide(centres, units[:, None, None], order="C")
     if k <= _MOST_CLASSES_TO_CONDITION:
@@ -113,7 +108,7 @@ def margins(W: Floats, means: Floats, sigma: float) -> Floats:
     """`gmm_margin` of weights (L, d, k), unchecked."""
     from onebit.metrics import orthant
 
-    columns, k = _by_class(W), W.shape[2]
+    columns, k = by_class(W), W.shape[2]
     distances, _, units = orthant.distances(columns)
     lead = columns.reshape(len(W), -1) @ (means - means.mean(axis=0)).ravel() / (units * sigma)
     spread = np.sqrt((k - 1) / k * np.sum(distances**2, axis=(1, 2)))

@@ -28,7 +28,7 @@ FAILURE = "\nCould not make "
 _USAGE = re.compile(r"Finished in (\S+) s, with (\S+) s of CPU and at most (\S+) MB\n$")
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
-RARE_COLLECTIONS = 200_000  # imports make many objects and little garbage
+RARE_COLLECTIONS = 200_000  # imports and planning make many objects and little garbage
 
 
 @dataclass(frozen=True)
