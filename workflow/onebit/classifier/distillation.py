@@ -178,9 +178,8 @@ class Distiller:
         theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known.take(rows, 2)
         overlap = np.einsum("mkn,mkn->mn", ours, theirs)
         ours -= theirs
-        ours *= (problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k))[
-            :, None
-        ]
+        weights = problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k)
+        ours *= weights[:, None]
         return problem.gradient(ours, Z)
 
 

@@ -27,8 +27,5 @@ def misses(scores: NDArray, labels: NDArray[np.int64]) -> NDArray[np.float64]:
     if np.isnan(best).any():
         raise InputError("scores contain NaN")
     winners = by_class == best
-    return np.asarray(
-        1
-        - winners.take(labels * len(labels) + np.arange(len(labels)))
-        / winners.sum(axis=0, dtype=np.int32)
-    )
+    won = winners.take(labels * len(labels) + np.arange(len(labels)))
+    return np.asarray(1 - won / winners.sum(axis=0, dtype=np.int32))

@@ -57,9 +57,8 @@ def read_labelled(
         ((names == "") & ~blank, "for having no label"),
         ((names != "") & (labels < 0), "for being of other classes"),
     ]:
-        notes += [f"{counted(left.sum(), 'row is', 'rows are')} left out {reason}."] * bool(
-            left.any()
-        )
+        if left.any():
+            notes.append(f"{counted(left.sum(), 'row is', 'rows are')} left out {reason}.")
     if len(parts) > 1 and not np.any(labels[~in_training] >= 0):
         raise InputError("The test file has no labelled row of the chosen classes.")
     columns, kept = _joined([part.columns for part in parts]), labels >= 0

@@ -61,7 +61,7 @@ class Penalty(ABC):
         return np.asarray(np.sum(noise**2, axis=-2) / (lam * objective))
 
     def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-        """Give an interior-point solution w (d,) the exact structure of the minimiser."""
+        """Give a back end's solution w (d,) the exact structure of the minimiser."""
         return w
 
     def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:

@@ -1,4 +1,4 @@
-"""Exact zeros and exact boundary weights from the output of an interior-point solver.
+"""Exact zeros and exact boundary weights from the approximate solution of a CVXPY back end.
 
 Complementary slackness says which weights are fixed: those whose own slack is smaller than that
 of their correlation c = Xᵀ(y − Xw). Newton's method on the rest then meets the optimality

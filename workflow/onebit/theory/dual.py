@@ -76,9 +76,8 @@ def _follow(
             for attempt in range(steps + 1):
                 if attempt == steps:
                     return point
-                _multiply(B, eta, gradient)
                 for i in range(k):
-                    gradient[i] = a[i] - p[i] + scale * gradient[i]
+                    gradient[i] = a[i] - p[i] + scale * _dot(B[i], eta, d)
                 # The Hessian is at least I, so a small gradient needs no step to confirm it.
                 enough = _TOLERANCE**2 * _dot(a, a, k)
                 if _dot(gradient, gradient, k) <= enough:
@@ -132,16 +131,6 @@ def _combine(B: Floats, a: Floats, out: Floats) -> None:
         p = a[i]
         for j in range(d):
             out[j] += p * B[i, j]
-
-
-@inlined
-def _multiply(B: Floats, x: Floats, out: Floats) -> None:
-    """out = Bx."""
-    for i in range(len(out)):
-        total = 0.0
-        for j in range(len(x)):
-            total += B[i, j] * x[j]
-        out[i] = total
 
 
 @inlined
