@@ -6,14 +6,12 @@ import io
 import json
 import os
 import sys
-from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from onebit import __version__
 from onebit.errors import InputError, OnebitError
-from onebit.pipeline.locations import CACHE, ROOT, SNAKEFILE
+from onebit.pipeline.locations import ROOT, SNAKEFILE
 
 _TABLE = "a CSV, TSV, xlsx, Parquet, .npy or .npz file; text may be gzipped"
 
@@ -106,22 +104,9 @@ def _export(given: argparse.Namespace) -> None:
 
 
 def _clean(given: argparse.Namespace) -> None:
-    from onebit.pipeline.folder import unused
+    from onebit.pipeline.cleaning import clean
 
-    if any((given.directory / ".snakemake" / "locks").glob("*")):
-        raise OnebitError("A run is in progress here. If it was killed, run snakemake --unlock.")
-    paths, cache = unused(given.directory), given.directory / CACHE
-    size = sum(path.stat().st_size for path in paths)
-    for path in [] if given.dry_run else paths:
-        path.unlink()
-        # A key's folder goes with its last file.
-        with suppress(OSError):
-            for folder in takewhile(lambda folder: cache in folder.parents, path.parents):
-                folder.rmdir()
-    done = (
-        f"{'Would remove' if given.dry_run else 'Removed'} {len(paths)} files, {size / 1e6:.1f} MB."
-    )
-    _print("".join(f"{line}\n" for line in [*paths, done]))
+    _print(clean(given.directory, given.dry_run))
 
 
 def _parser() -> argparse.ArgumentParser:

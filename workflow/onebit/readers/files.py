@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
+from onebit.common.notes import Note
 from onebit.datasets.encoding import Encoding
 from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
@@ -127,7 +128,7 @@ def _names_by_position(sheet: "Sheet", encoding: Encoding) -> list[str]:
 
 def _sheet(
     path: Path, reading: Reading, known: str, as_text: set[str]
-) -> tuple["Sheet", list[str]]:
+) -> tuple["Sheet", list[Note]]:
     import pyarrow as pa
 
     from onebit.readers import sheet
@@ -136,7 +137,7 @@ def _sheet(
     suffix, text, notes = (
         path.suffix.lower(),
         Text(path, lambda: pa.input_stream(path)),
-        list[str](),
+        list[Note](),
     )
     if unread := _UNREAD & {each.lower() for each in path.suffixes[-1 - (suffix == ".gz") :]}:
         raise InputError(
@@ -149,7 +150,7 @@ def _sheet(
     if suffix in (".xlsx", ".xlsm"):
         content, others = sheet.workbook_as_csv(path)
         text = Text(path, lambda: pa.BufferReader(content))
-        notes += [f"Sheet {name!r} is left out: only the first is read." for name in others]
+        notes += [Note(f"Sheet {name!r} is left out: only the first is read.") for name in others]
     # Without a header the positions may shift, and any column may turn out to be text.
     typed = reading.header and reading.decimal != "comma"
     return read_delimited(

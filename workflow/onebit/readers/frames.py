@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from onebit.common.notes import texts
 from onebit.datasets.encoding import Columns, Encoding
 from onebit.datasets.parameters import Reading
 from onebit.readers.sheet import Sheet, from_arrow
@@ -33,7 +34,7 @@ def _sheet(frame: Any) -> Sheet:
 def training_columns(frame: Any) -> tuple[Columns, list[str]]:
     """The features of a frame, and notes on the columns that are left out."""
     rows = training_rows(_sheet(frame), Reading(ignore=(_MARK,)))
-    return rows.columns, rows.notes
+    return rows.columns, texts(rows.notes)
 
 
 def columns_of(frame: Any, encoding: Encoding, needed: Collection[int]) -> Columns:

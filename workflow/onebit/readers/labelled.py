@@ -46,7 +46,7 @@ def read_labelled(
 
     written = np.concatenate([np.asarray(part.labels) for part in parts])
     names, notes = _merged(written)
-    notes = [*dict.fromkeys(note for part in parts for note in part.notes), *notes]
+    notes = [*dict.fromkeys(note.text for part in parts for note in part.notes), *notes]
     blank = np.concatenate([part.blank for part in parts])
     in_training = np.arange(len(names)) < len(training.blank)
     classes = choose_classes(names[in_training & (names != "")], wanted, str(train[0]))

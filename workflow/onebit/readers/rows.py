@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.common.notes import Note
 from onebit.datasets.encoding import Columns
 from onebit.errors import InputError
 
@@ -22,7 +23,7 @@ class Rows:
     labels: NDArray[np.str_] | None
     numbers: NDArray[np.int64]
     blank: NDArray[np.bool_]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     layout: tuple[int, int] | None = None
 
 

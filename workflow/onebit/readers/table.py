@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from onebit.common.notes import Note
 from onebit.datasets.encoding import Columns, Encoding
 from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
@@ -49,7 +50,7 @@ def training_rows(sheet: Sheet, reading: Reading) -> Rows:
         raise InputError(" ".join([f"{sheet.source} has no feature columns.", *notes]))
     _check_names(sheet, names)
     rows = _rows(sheet, reading, names, categorical, ())
-    return replace(rows, notes=notes + rows.notes)
+    return replace(rows, notes=[*map(Note, notes), *rows.notes])
 
 
 def further_rows(sheet: Sheet, reading: Reading, encoding: Encoding, needed: Sequence[str]) -> Rows:
@@ -161,7 +162,7 @@ def _rows(
             f"These cells must hold a number or be empty:{listed}\n"
             "Mend them, or list their columns under ignore or categorical."
         )
-    notes = ["Commas are read as decimal marks."] * (mark == ",")
+    notes = [Note("Commas are read as decimal marks.")] * (mark == ",")
     return Rows(
         Columns(X.T, names, levels), labels, sheet.row_numbers[:count], blank[:count], notes
     )
