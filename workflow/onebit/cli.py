@@ -1,8 +1,6 @@
 """The `onebit` command. Each subcommand imports only what it needs, to start quickly."""
 
 import argparse
-import csv
-import io
 import json
 import os
 import sys
@@ -13,6 +11,7 @@ from onebit import __version__
 from onebit.errors import InputError, OnebitError
 from onebit.pipeline.locations import ROOT, SNAKEFILE
 
+_INTERRUPTED = 130  # the status that a shell gives for Ctrl-C
 _TABLE = "a CSV, TSV, xlsx, Parquet, .npy or .npz file; text may be gzipped"
 
 
@@ -35,7 +34,8 @@ def _run(options: list[str]) -> None:
 
 
 def _fit(given: argparse.Namespace) -> None:
-    from onebit.classifier.assessment import fit_and_assess
+    from onebit.classifier.holdout import Holdout
+    from onebit.classifier.own_files import check_replaceable
     from onebit.classifier.summary import describe, progress, summarise
     from onebit.common.sizes import Budget
     from onebit.datasets.parameters import Reading
@@ -43,64 +43,61 @@ def _fit(given: argparse.Namespace) -> None:
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
     budget = Budget(bits, given.nonzeros, given.max_bytes)
-    inputs = [path.resolve() for path in (given.table, given.test) if path]
+    test = [given.test] if given.test else []
+    inputs = [path.resolve() for path in (given.table, *test)]
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
         raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
-    columns = {name: tuple(getattr(given, name)) for name in ("ignore", "categorical", "keep")}
-    reading = Reading(given.label, header=given.header, decimal=given.decimal, **columns)
-    table = read_labelled([given.table], [given.test] if given.test else [], reading)
-    weights = "balanced" if given.balanced else None
-    model, fit, assessment = fit_and_assess(table, budget, weights, progress())
+    check_replaceable(given.output, "model")
+    reading = Reading(
+        label=given.label,
+        ignore=tuple(given.ignore),
+        categorical=tuple(given.categorical),
+        keep=tuple(given.keep),
+        header=given.header,
+        decimal=given.decimal,
+    )
+    table = read_labelled([given.table], test, reading)
+    class_weight = "balanced" if given.balanced else None
+    model, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
     model.save(given.output)
     summary = summarise(table, model, fit, assessment, given.output)
     _print(json.dumps(summary, ensure_ascii=False) + "\n" if given.json else describe(summary))
 
 
 def _classify(given: argparse.Namespace) -> None:
-    import numpy as np
-
-    from onebit.classifier import load
-    from onebit.common.spreadsheets import inert
+    from onebit.classifier.answers import classify_file
     from onebit.datasets.parameters import Reading
-    from onebit.readers.files import read_further
 
-    model = load(given.model)
     reading = Reading(header=given.header, decimal=given.decimal)
-    rows = read_further([given.table], reading, model.encoding, model.encoding.needed(model.needed))
-    if rows.blank.any():
-        rows.columns.X[rows.blank] = 0
-    X = model.encoding.apply(rows.columns)
-    labels = model.predict(X).tolist()
-    if not given.probabilities:
-        return _print(
-            "".join("\n" if b else f"{name}\n" for name, b in zip(labels, rows.blank, strict=True))
-        )
-    table = csv.writer(text := io.StringIO(), lineterminator="\n")
-    table.writerow(map(inert, ["label", *model.classes_.tolist()]))
-    for name, chances, blank in zip(
-        labels, np.round(model.predict_proba(X), 6), rows.blank, strict=True
-    ):
-        table.writerow([""] * (1 + len(chances)) if blank else [inert(name), *chances])
-    _print(text.getvalue())
+    answers, notes = classify_file(given.model, given.table, reading, given.probabilities)
+    for note in notes:
+        print(f"onebit: {note}", file=sys.stderr)
+    _print(answers)
 
 
 def _export(given: argparse.Namespace) -> None:
     from onebit.classifier import load
+    from onebit.classifier.own_files import check_replaceable
     from onebit.common.atomic import atomic
 
+    model = load(given.model)
     if given.output.suffix == ".h":
         from onebit.classifier.c_header import c_header
 
-        content = c_header(load(given.model), given.output.stem).encode()
+        check_replaceable(given.output, "C header")
+        content = c_header(model, given.output.stem).encode()
     elif given.output.suffix == ".onnx":
         from onebit.classifier.onnx_file import onnx_file
 
-        content = onnx_file(load(given.model))
+        check_replaceable(given.output, "ONNX file")
+        content = onnx_file(model)
     else:
         raise InputError(f"{given.output} must end in .h, for C, or in .onnx.")
     with atomic(given.output) as scratch:
         scratch.write_bytes(content)
     _print(f"Wrote {given.output}, {len(content):,} bytes.\n")
+    if model.input_type == "float64":
+        _print("It takes 64-bit floats, since 32 bits cannot tell this model's inputs apart.\n")
 
 
 def _clean(given: argparse.Namespace) -> None:
@@ -165,6 +162,9 @@ def main() -> None:
         given.command(given)
     except BrokenPipeError:
         pass  # whoever reads has seen enough
+    except KeyboardInterrupt:
+        print("onebit: interrupted.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
     except MemoryError:
         sys.exit("onebit: there is not enough memory for this data.")
     except (OnebitError, OSError) as error:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 from onebit.datasets.own import own_trial
@@ -22,5 +23,6 @@ def main(files: list[Path], dataset: str, block: Block[OwnData]) -> None:
         levels=[json.dumps(table.columns.levels)],
         labels=table.labels,
         row_numbers=table.numbers,
-        notes=[json.dumps(table.notes)],
+        files=table.files,
+        notes=[json.dumps([asdict(note) for note in table.notes])],
     )

@@ -1,137 +1,129 @@
 """How a model does on held-out rows, in the terms that a person acts on."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 
-from onebit.classifier.fitting import Fit
-from onebit.classifier.model import Model
-from onebit.common.arrays import Integers
-from onebit.common.sizes import Budget
+from onebit.common.arrays import Floats, Integers
+from onebit.common.words import quoted
 from onebit.datasets.labels import Labels
-from onebit.datasets.own import Labelled
-from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.sampling import copies, fold_numbers
-from onebit.errors import InputError
+from onebit.datasets.sampling import copies
 
-_FOLDS, _ENOUGH_ROWS = 5, 1000
+_TAIL = 0.025  # on each side of a 95% interval
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An error with its 95% interval, and the error of the best constant answer."""
+
+    error: float
+    low: float
+    high: float
+    baseline: float
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """`confusion` counts the rows of each class (k) that got each answer (k).
+    """`confusion` counts the held-out rows of each class (k) that got each answer (k).
 
-    Copies of a row add no evidence, so they count as fewer `independent` rows.
+    They give as much evidence as `independent` rows would. `training_rows` counts each class's
+    training rows, and `costs` are any class weights. If other models than the saved one gave the
+    answers, `drift` is how much more often it errs than they do, in each class.
     """
 
     classes: list[str]
     confusion: Integers
-    commonest: int
     independent: float
-
-    @classmethod
-    def of(cls, classes: Any, X: Any, truth: Labels, answers: Labels, training: Labels) -> Self:
-        k, repeats = len(classes), np.bincount(copies(X))
-        confusion = np.bincount(truth * k + answers, minlength=k * k).reshape(k, k)
-        return cls(
-            list(classes.tolist()),
-            confusion,
-            int(np.bincount(training).argmax()),
-            len(truth) ** 2 / float(repeats @ repeats),
-        )
+    training_rows: Integers
+    costs: Floats | None = None
+    drift: Floats | float = 0.0
 
     @property
     def rows(self) -> int:
         return int(self.confusion.sum())
 
     @property
-    def error(self) -> float:
-        return (self.rows - int(self.confusion.trace())) / self.rows
-
-    @property
     def stderr(self) -> float:
-        return math.sqrt(self.error * (1 - self.error) / self.independent)
+        error = self.plain.error
+        return math.sqrt(error * (1 - error) / self.independent)
 
-    @property
-    def baseline(self) -> float:
-        """The error of always answering the commonest class of the training rows."""
-        return (self.rows - int(self.confusion[self.commonest].sum())) / self.rows
+    @cached_property
+    def plain(self) -> Estimate:
+        """Every row counts once."""
+        return self._estimate(np.ones(len(self.classes)), int(self.training_rows.argmax()))
+
+    @cached_property
+    def weighted(self) -> Estimate | None:
+        """Each class counts by its share of the training rows times its cost."""
+        if self.costs is None:
+            return None
+        importance = self.costs * self.training_rows
+        held = self.confusion.sum(axis=1)
+        return self._estimate(importance / held.clip(1), int((importance * (held > 0)).argmax()))
+
+    def _estimate(self, row_weights: Floats, constant_answer: int) -> Estimate:
+        held = self.confusion.sum(axis=1)
+        total = row_weights @ held
+        error = float(row_weights @ (held - self.confusion.diagonal()) / total)
+        baseline = float((total - row_weights[constant_answer] * held[constant_answer]) / total)
+        # Kish's effective number of rows, for unequal weights.
+        effective = total**2 / (row_weights**2 @ held) * self.independent / self.rows
+        low, high = interval(error, effective)
+        drift = float(row_weights @ (held * self.drift) / total)
+        low = max(low + min(drift, 0), 0.0)
+        high = min(high + max(drift, 0), 1.0)
+        return Estimate(error, low, high, baseline)
 
     @property
     def recall(self) -> dict[str, float | None]:
         """None for a class with no held-out row."""
-        counts = zip(
-            self.classes, self.confusion.diagonal(), self.confusion.sum(axis=1), strict=True
-        )
-        return {name: float(right / rows) if rows else None for name, right, rows in counts}
+        held = self.confusion.sum(axis=1)
+        return {
+            name: float(self.confusion[c, c] / held[c]) if held[c] else None
+            for c, name in enumerate(self.classes)
+        }
 
     @property
     def warnings(self) -> list[str]:
         found = []
-        if self.error + 2 * self.stderr >= self.baseline:
+        judged = self.weighted or self.plain
+        if judged.high >= judged.baseline:
             found.append(
                 "The model does not clearly beat the baseline of always giving one answer."
             )
-        never = (self.confusion.sum(axis=0) == 0) & self.confusion.any(axis=1)
+        held = self.confusion.sum(axis=1)
+        never = (self.confusion.sum(axis=0) == 0) & (held > 0)
+        mostly_missed = (2 * self.confusion.diagonal() < held) & ~never
+        advice = " Balanced class weights favour rare classes." if self.costs is None else ""
         if never.any():
-            names = ", ".join(
-                repr(name) for name, lost in zip(self.classes, never, strict=True) if lost
-            )
-            found.append(
-                f"The model never predicts {names}. Balanced class weights favour rare classes."
-            )
+            found.append(f"The model never predicts {self._named(never)}.{advice}")
+        if mostly_missed.any():
+            found.append(f"The model misses most rows of {self._named(mostly_missed)}.{advice}")
         return found
 
+    def _named(self, which: Any) -> str:
+        return quoted([self.classes[c] for c in np.flatnonzero(which)], _MOST_LISTED)
 
-def fit_and_assess(
-    table: Labelled, budget: Budget, class_weight: str | None, progress: Callable[[str], None]
-) -> tuple[Model, Fit, Assessment]:
-    """Train on all the training rows, and measure the error on the test file.
 
-    Without one, the whole fit is repeated without each fold, until enough rows have been held out.
-    """
+def interval(error: float, rows: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval, which holds however few the errors."""
+    wrong = error * rows
+    right = rows - wrong
+    low = betaincinv(wrong, right + 1, _TAIL) if wrong > 0 else 0.0
+    high = betaincinv(wrong + 1, right, 1 - _TAIL) if right > 0 else 1.0
+    return float(low), float(high)
 
-    def fit(rows: Integers) -> tuple[Model, Fit]:
-        encoding = table.encoding(rows)
-        X = encoding.apply(table.columns if len(rows) == len(table.labels) else table.columns[rows])
-        prepared = Fit(
-            X,
-            table.labels[rows],
-            table.classes,
-            encoding,
-            class_weight=class_weight,
-            progress=progress,
-        )
-        return prepared.choose(budget).model, prepared
 
-    def answers(model: Model, rows: Integers) -> Labels:
-        return model.scores(model.encoding.apply(table.columns[rows])).argmax(axis=1)
+def confusion_of(truth: Labels, answers: Labels, k: int) -> Integers:
+    return np.bincount(truth * k + answers, minlength=k * k).reshape(k, k)
 
-    training, held = np.split(np.arange(len(table.labels)), [table.given])
-    given = []
-    if table.given < _FOLDS:
-        raise InputError(
-            " ".join(
-                [f"Only {table.given} rows can be used, but {_FOLDS} are needed.", *table.notes]
-            )
-        )
-    if not table.has_test_file:
-        fold = fold_numbers(
-            table.labels, copies(table.columns.X), _FOLDS, generator(0, 0, Stream.SPLIT)
-        )
-        for number in range(fold.max() + 1):
-            if len(held) < _ENOUGH_ROWS:
-                given.append(answers(fit(training[fold != number])[0], training[fold == number]))
-                held = np.append(held, training[fold == number])
-    model, prepared = fit(training)
-    found = np.concatenate(given or [answers(model, held)])
-    return (
-        model,
-        prepared,
-        Assessment.of(
-            table.classes, table.columns.X[held], table.labels[held], found, table.labels[training]
-        ),
-    )
+
+def independent_rows(X: Any, labels: Labels) -> float:
+    """Copies of a row add no evidence, so they count as fewer rows."""
+    repeats = np.bincount(copies(X, labels))
+    return len(labels) ** 2 / float(repeats @ repeats)

@@ -43,7 +43,7 @@ def compare(fit: Fit, budget: Budget) -> tuple[list[Entry], list[Entry]]:
         chosen = [c for c in sparse if c.size.nonzeros <= budget.nonzeros][-1]
     else:
         best = min(sparse, key=lambda candidate: candidate.verdict.loss)
-        chosen = next(c for c in sparse if c.verdict.is_as_good_as(best.verdict))
+        chosen = next(c for c in sparse if c is best or trainer.is_as_good(c, best))
     compact, one_bit = fit.choose(budget), fit.choose(Budget(bits=1)).candidate
     exported = [
         entry("dense", "dense", trainer.reference),

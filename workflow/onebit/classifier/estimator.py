@@ -1,6 +1,5 @@
 """The scikit-learn estimator."""
 
-import warnings
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -10,15 +9,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
 from onebit.classifier.fitting import Fit
-from onebit.classifier.model import is_table
 from onebit.classifier.summary import progress
 from onebit.common.arrays import Floats
 from onebit.common.sizes import Budget
+from onebit.common.words import counted
 from onebit.datasets.classes import MAX_CLASSES
-from onebit.datasets.encoding import Encoding
 from onebit.errors import InputError
 
 
@@ -79,60 +77,78 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.random_state = random_state
 
+    # A caller's np.seterr(all="raise") would trip on harmless underflow.
+    @np.errstate(all="warn", under="ignore")
     def fit(self, X: Any, y: Any) -> Self:
         """Train on an array, a SciPy sparse matrix or a data frame, and labels of any type.
 
         A data frame may have categories and gaps. Its ids and free text are left out, with a
         warning. A fit that takes over five seconds shows its progress on standard error.
         """
-        budget, encoding = (
-            Budget(self.bits, self.nonzeros, self.max_bytes, self.random_features),
-            None,
-        )
-        if table := is_table(X):
+        budget = Budget(self.bits, self.nonzeros, self.max_bytes, self.random_features)
+        validate_data(self, X, y, skip_check_array=True)
+        encoding = None
+        self._frame_columns: list[str] | None = None
+        if hasattr(X, "columns"):
             from onebit.readers.frames import training_columns
 
-            validate_data(self, X, y, skip_check_array=True)
-            columns, notes = training_columns(X)
-            for note in notes:
-                warnings.warn(note, stacklevel=2)
-            encoding = Encoding.fit(columns, columns.has_gaps)
+            self._frame_columns = list(map(str, X.columns))
+            columns, encoding = training_columns(X)
             X = encoding.apply(columns)
-        names = self.__dict__.pop("feature_names_in_", None), getattr(self, "n_features_in_", None)
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2)
-        if table:
-            self.feature_names_in_, self.n_features_in_ = names
+        X, y = check_X_y(X, y, accept_sparse="csr", ensure_min_samples=2, estimator=self)
+        if encoding is None:
+            self.n_features_in_ = X.shape[1]
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        if not 2 <= (k := len(self.classes_)) <= MAX_CLASSES:
-            raise InputError(
-                f"y has {k} class{'es' * (k > 1)}, but needs from 2 to {MAX_CLASSES:,}."
-            )
-        state = self.random_state
-        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
+        if not 2 <= len(self.classes_) <= MAX_CLASSES:
+            found = counted(len(self.classes_), "class", "classes")
+            raise InputError(f"y has {found}, but needs from 2 to {MAX_CLASSES:,}.")
         fit = Fit(
             X,
             labels,
             self.classes_,
             encoding,
             class_weight=self.class_weight,
-            seed=int(seed),
+            seed=self._seed(),
             progress=progress(),
         )
         self.model_ = fit.choose(budget).model
         self.nbytes_ = self.model_.nbytes_
-        self.label_noise_, self.label_doubt_ = fit.label_quality
+        check = fit.check_labels(labels)
+        self.label_noise_ = check.noise
+        self.label_doubt_ = check.doubt
         return self
 
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
     def _checked(self, X: Any) -> Any:
-        """scikit-learn's checks cost more than one row's scores, so a plain array skips them."""
-        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and len(X) > 0
-        if plain and X.shape[1] == vars(self).get("n_features_in_") and "model_" in vars(self):
+        """X as the model takes it: a frame with the training frame's names, or its features."""
+        if self._is_plain_features(X):
             return X
         check_is_fitted(self)
-        if is_table(X) and hasattr(self, "feature_names_in_"):
+        if self._frame_columns is None:
+            return validate_data(self, X, accept_sparse="csr", reset=False)
+        has_names = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+        if has_names and hasattr(self, "feature_names_in_"):
             return X
-        return validate_data(self, X, accept_sparse="csr", reset=False)
+        # As in scikit-learn, columns without names are those of the training frame, in order.
+        from onebit.readers.frames import with_names
+
+        if not hasattr(X, "columns"):
+            X = check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return with_names(X, self._frame_columns)
+
+    def _is_plain_features(self, X: Any) -> bool:
+        """scikit-learn's checks cost more than one row's scores, so such an array skips them."""
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind != "f" or not len(X):
+            return False
+        if "model_" not in vars(self) or X.shape[1] != self.n_features_in_:
+            return False
+        return self._frame_columns in (None, self.model_.features)
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's score, or for two classes the second one's lead."""
@@ -145,12 +161,18 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self.model_.scores(self.model_.encode(X)).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The calibrated chance that each row truly is of each of `classes_`."""
+        """The chance that each row truly is of each of `classes_`.
+
+        It is calibrated for the training rows' class shares, times any `class_weight`.
+        """
         X = self._checked(X)
         return self.model_.predict_proba(X)
 
     def save(self, path: str | Path) -> None:
-        """Write the model as an `.npz` archive, which `load` and the `onebit` command read."""
+        """Write the model as an `.npz` archive, which `load` and the `onebit` command read.
+
+        A file that is there is replaced only if it is a model too.
+        """
         check_is_fitted(self)
         self.model_.save(path)
 

@@ -12,19 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from onebit.classifier.calibration import Calibration
+from onebit.classifier.assessment import Assessment
+from onebit.classifier.label_check import LabelCheck, check_labels
+from onebit.classifier.magnitudes import check_largest, check_units
 from onebit.classifier.model import Model
+from onebit.classifier.packing import narrowest_floats
 from onebit.classifier.preparation import Preparation, Spread
 from onebit.classifier.problem import Problem
 from onebit.classifier.trainer import Candidate, Size, Trainer, model_bytes
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, Integers
+from onebit.common.notes import Detail, Note, name_rows
 from onebit.common.sizes import LEVELS, Budget
-from onebit.common.words import counted
+from onebit.common.words import counted, quoted
 from onebit.datasets.encoding import Encoding
 from onebit.datasets.labels import Labels
 from onebit.datasets.randomness import Stream, generator
 from onebit.datasets.sampling import copies, fold_numbers
-from onebit.errors import InputError
+from onebit.errors import InputError, NumericalError
 
 log = logging.getLogger(__name__)
 
@@ -65,13 +69,25 @@ class Fit:
         self.X = X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE else X
         self.labels, self.classes, self.seed, self.progress = labels, classes, seed, progress
         self.encoding = encoding
-        self.scale, self.intercept, self.spread = scale, intercept, Spread.of(self.X)
+        self.scale = scale
+        self.intercept = intercept
+        check_largest(self.X, self._name)
+        self.spread = Spread.of(self.X)
         if not len(self.spread.used):
             raise InputError("No feature varies, so there is nothing to learn.")
+        check_units(self.spread, self._name)
+        self.is_weighted = class_weight is not None
         self.class_weights = _class_weights(class_weight, classes, labels)
         folds, rng = 3 if len(labels) > _MANY_ROWS else 5, generator(seed, 0, Stream.FOLDS)
-        self.originals = copies(self.X)
+        self.originals = copies(self.X, labels)
         self.fold = fold_numbers(labels, self.originals, folds, rng)
+
+    def _name(self, position: int) -> str:
+        return self._names[position] if self.encoding else str(position)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.encoding.completed_features if self.encoding else []
 
     def _trainer(self, preparation: Preparation) -> Trainer:
         # Random features are costly, so they are validated on no more folds than are needed.
@@ -102,9 +118,7 @@ class Fit:
 
     def choose(self, budget: Budget) -> Fitted:
         """The model that `budget` asks for."""
-        encoding, spare = self.encoding, 0
-        if encoding and encoding.fill:
-            spare = 4 * (len(encoding.columns) - len(encoding.categories))
+        spare = _bytes_for_gaps(self.encoding)
         limit = (budget.max_bytes or math.inf) - spare
         trainer = (
             self._trainer(self._expansion(budget.hidden, limit)) if budget.hidden else self.linear
@@ -190,51 +204,64 @@ class Fit:
         with np.errstate(all="ignore"):
             arrays = trainer.arrays(candidate)
         if not np.isfinite(arrays["bias"]).all():
-            raise InputError("A feature's unit is too small for 32-bit weights. Rescale it.")
+            raise NumericalError("The weights do not fit in 32 bits. Rescale the features.")
         # An archive without pickle holds numbers or text, so any other label is stored as its text.
         classes = np.array(self.classes.tolist()) if self.classes.dtype == object else self.classes
         arrays["classes"] = classes.astype(str) if classes.dtype == object else classes
         model = Model(arrays | {"features": np.array(list(map(str, range(self.X.shape[1]))))})
         return Fitted(model.with_encoding(self.encoding) if self.encoding else model, candidate)
 
-    @property
-    def notes(self) -> list[str]:
-        """What the training left out or changed."""
-        d, spread, notes = self.X.shape[1], self.spread, []
-        names = np.array(self.encoding.features if self.encoding else list(map(str, range(d))))
-        for which, what in [
-            (np.delete(names, spread.used), "Left out as constant"),
-            (names[spread.used[spread.clipped]], "Extreme values were limited for training in"),
-        ]:
-            more = f" and {len(which) - 5:,} more" * (len(which) > 5)
-            notes += [f"{what}: {', '.join(map(repr, which[:5].tolist()))}{more}."] * bool(
-                len(which)
+    def notes(self, file: str, numbers: Integers) -> list[Note]:
+        """What the training left out or changed. `numbers` are the rows' in their `file`."""
+        notes = []
+        spread = self.spread
+        constant = [self._name(j) for j in np.delete(np.arange(self.X.shape[1]), spread.used)]
+        if constant:
+            details = tuple(Detail("left out as constant", file, name) for name in constant)
+            notes.append(Note(f"Left out as constant: {quoted(constant)}.", details))
+        if spread.clipped.any():
+            names = [self._name(j) for j in spread.used[spread.clipped]]
+            gross = spread.gross_values(self.X)
+            details = tuple(
+                Detail.of_rows("extreme value", file, numbers[np.flatnonzero(rows)], name)
+                for name, rows in zip(names, gross.T, strict=True)
             )
-        if repeated := len(self.labels) - len(np.unique(self.originals)):
-            which_rows = counted(repeated, "row repeats", "rows repeat")
-            notes.append(f"{which_rows} an earlier one. Such copies are held out together.")
+            where = name_rows(numbers[np.flatnonzero(gross.any(axis=1))], file)
+            text = f"Extreme values of {quoted(names)} were limited for training, in {where}."
+            notes.append(Note(text, details))
+        repeats = numbers[np.flatnonzero(self.originals != np.arange(len(self.labels)))]
+        if len(repeats):
+            text = (
+                f"{counted(len(repeats), 'row repeats', 'rows repeat')} an earlier one: "
+                f"{name_rows(repeats, file)}. Such copies are held out together."
+            )
+            notes.append(Note(text, (Detail.of_rows("copy of an earlier row", file, repeats),)))
         return notes
+
+    def assessment(self, confusion: Integers, independent: float) -> Assessment:
+        """Of a model of these rows, from its answers on others."""
+        training_rows = np.bincount(self.labels, minlength=len(self.classes))
+        costs = self.class_weights if self.is_weighted else None
+        return Assessment(self.classes.tolist(), confusion, independent, training_rows, costs)
 
     @cached_property
     def held_out_scores(self) -> NDArray:
         """(k, n): each row's scores, from the dense model that has not seen it."""
         return self.linear.problem.held_out_scores(self.linear.dense.weights.stack)
 
-    @cached_property
-    def label_quality(self) -> tuple[float, Floats]:
-        """The share of wrong labels, and each label's chance of being wrong."""
-        trainer, k = self.linear, len(self.classes)
-        scores, calibration = self.held_out_scores, trainer.dense.verdict.calibration
-        # The likelihood counts a linear model's own mistakes as noise. Its surest rows have fewest.
-        second, first = np.partition(scores, k - 2, axis=0)[-2:]
-        surest = np.argsort(second - first)[: max(len(first) // 10, min(len(first) // 4, 500)) + 1]
-        wrong = float(np.mean(scores[:, surest].argmax(axis=0) != self.labels[surest]))
-        ceiling = wrong + math.sqrt(max(wrong * (1 - wrong), 1 / len(surest)) / len(surest))
-        noise = min(calibration.floor * (k - 1) / k, ceiling)
-        doubt = Calibration(calibration.sharpness, noise * k / (k - 1), 0).doubt(
-            scores, self.labels
-        )
-        return noise, doubt
+    def check_labels(self, labels: Labels) -> LabelCheck:
+        """`labels` are for the training rows, and need not be those that were trained on."""
+        return check_labels(self.held_out_scores, labels)
+
+
+def _bytes_for_gaps(encoding: Encoding | None) -> int:
+    """At the most: a value and an index for each column of numbers, and an index for each flag."""
+    if encoding is None or encoding.fill is None:
+        return 0
+    index = np.min_scalar_type(len(encoding.features) - 1).itemsize
+    value = narrowest_floats(np.array(encoding.fill)).itemsize
+    numbers = len(encoding.columns) - len(encoding.categories)
+    return (value + index) * numbers + index * len(encoding.flagged)
 
 
 def _class_weights(

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,40 +12,92 @@ from zlib import error as ZlibError
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.packing import lengthen, unpack
+from onebit.classifier import layouts
+from onebit.classifier.own_files import check_replaceable
+from onebit.classifier.packing import Arrays, lengthen, narrowest_floats, unpack
 from onebit.classifier.random_features import random_layer
 from onebit.common.arrays import Floats, Integers
 from onebit.common.atomic import write_npz
 from onebit.common.sizes import LEVELS
-from onebit.datasets.encoding import Encoding
+from onebit.datasets.columns import Columns
+from onebit.datasets.encoding import Encoding, refuse_gaps
 from onebit.errors import InputError
 
-FORMAT_VERSION = 2
-Arrays = dict[str, NDArray]
+FORMAT_VERSION = 3
+# Rounding the inputs to 32 bits moves a score that is made of terms this large by 2.4e-4.
+LARGEST_32_BIT_TERMS = 4000
 
-# These say what the numbers mean and how many there are. Inference needs all the others.
-_DESCRIPTIVE = {"format_version", "kind", "classes", "features", "encoding", "levels", "hidden"}
+_TABLES = (
+    "values",
+    "indices",
+    "feature_scale",
+    "class_scale",
+    "bias",
+    "used",
+    "seed",
+    "input_offset",
+    "input_scale",
+    "fill",
+    "filled",
+    "flagged",
+)
 _BATCH = 4096  # rows at a time, so that bytes of pixels are never all turned into floats
+_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    EOFError,
+    RuntimeError,
+    BadZipFile,
+    ZlibError,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`arrays` are those of its file, in any released format."""
+    """`arrays` are those of its file, in any released format.
+
+    Its *inputs* are the features, with their gaps filled, and then the indicators of gaps.
+    """
 
     arrays: Arrays
 
+    @property
+    def kind(self) -> str:
+        return str(self.arrays["kind"])
+
     @cached_property
     def parts(self) -> Arrays:
-        """The arrays as the kind `compact` has them, of which the other kinds are special cases."""
-        arrays, kind = self.arrays, str(self.arrays["kind"])
-        if kind == "one_bit":
-            scale = np.broadcast_to(arrays["feature_scale"], len(arrays["features"]))
-            converted = {"values": arrays["bits"], "feature_scale": scale, "levels": np.array(2)}
-            return arrays | converted | {"class_scale": 2 * arrays["class_scale"]}
-        if kind not in ("dense", "sparse", "compact"):
-            raise ValueError(f"its kind is {kind!r}")
-        dense = {"values": arrays["weights"].ravel()} if kind == "dense" else {}
-        return {"levels": np.array(0)} | arrays | dense
+        """The arrays as the kind `compact` has them."""
+        if self.kind == "compact":
+            return self.arrays
+        if self.kind not in layouts.KINDS:
+            raise ValueError(f"its kind is {self.kind!r}")
+        return self.arrays | layouts.compact_arrays(self.kind, self.arrays)
+
+    @cached_property
+    def tables(self) -> Arrays:
+        """Every number that inference needs. A C header holds these, and no others."""
+        parts = self.parts
+        if "fill" in parts:
+            parts = parts | {"filled": self._filled}
+        return {name: parts[name] for name in _TABLES if name in parts}
+
+    @property
+    def nbytes_(self) -> int:
+        """The bytes of all its weights, indices, scales, biases and values for gaps."""
+        return sum(table.nbytes for table in self.tables.values())
+
+    @property
+    def file_bytes(self) -> int:
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, **self.arrays)
+        return file.getbuffer().nbytes
+
+    @property
+    def name_bytes(self) -> int:
+        return sum(len(str(name).encode()) for name in [*self.classes_, *self.features])
 
     @property
     def classes_(self) -> NDArray:
@@ -56,44 +108,28 @@ class Model:
         return self.arrays["features"].tolist()
 
     @property
-    def bits(self) -> int | str:
-        return next(bits for bits, levels in LEVELS.items() if levels == self.parts["levels"])
-
-    @cached_property
-    def used(self) -> Integers:
-        """The features that the stored weights are for."""
-        if "used" not in self.arrays:
-            return np.arange(len(self.features))
-        return np.flatnonzero(unpack(self.arrays["used"], len(self.features), 2) > 0)
-
-    @cached_property
-    def encoding(self) -> Encoding:
-        if "encoding" not in self.arrays:
-            return Encoding(self.features)
-        encoding = Encoding(**json.loads(str(self.arrays["encoding"])))
-        if "fill" not in self.arrays:
-            return encoding
-        fill = np.zeros(len(self.features))
-        fill[self.filled] = self.arrays["fill"]
-        return replace(encoding, fill=fill.tolist())
-
-    @cached_property
-    def needed(self) -> Integers:
-        """The features that can change a score."""
-        return self.used if self.hidden else self.used[self.weights.any(axis=1)]
+    def levels(self) -> int:
+        return int(self.parts["levels"])
 
     @property
-    def filled(self) -> Integers:
-        """The features that `fill` is for: those needed, but for the ones of categories."""
-        encoding = Encoding(**json.loads(str(self.arrays["encoding"])))
-        return np.array(
-            [j for j in self.needed if encoding.sources[j] not in encoding.categories], int
-        )
+    def bits(self) -> int | str:
+        return next(bits for bits, levels in LEVELS.items() if levels == self.levels)
 
     @property
     def hidden(self) -> int:
         """The number of random features."""
         return int(self.arrays.get("hidden", 0))
+
+    @property
+    def input_count(self) -> int:
+        return len(self.features) + len(self.arrays.get("flagged", ()))
+
+    @cached_property
+    def used(self) -> Integers:
+        """The inputs that the stored weights are for."""
+        if "used" not in self.arrays:
+            return np.arange(self.input_count)
+        return np.flatnonzero(unpack(self.arrays["used"], self.input_count, 2) > 0)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -102,72 +138,150 @@ class Model:
 
     @cached_property
     def weights(self) -> Floats:
-        """For the used features in their own units, or for the random features."""
-        parts, W = self.parts, np.zeros(self.shape)
+        """For the used inputs in their own units, or for the random features."""
+        parts = self.parts
+        W = np.zeros(self.shape)
         places = parts.get("indices", np.arange(W.size))
-        W.flat[places] = unpack(parts["values"], len(places), int(parts["levels"]))
+        W.flat[places] = unpack(parts["values"], len(places), self.levels)
         if "feature_scale" in parts:
             W *= lengthen(parts["feature_scale"])[:, None]
-        return W * lengthen(parts["class_scale"]) if "class_scale" in parts else W
+        if "class_scale" in parts:
+            W *= lengthen(parts["class_scale"])
+        return W
+
+    @cached_property
+    def needed(self) -> Integers:
+        """The inputs that can change a score."""
+        return self.used if self.hidden else self.used[self.weights.any(axis=1)]
+
+    @cached_property
+    def needed_columns(self) -> list[str]:
+        """The columns of a table that can change a score."""
+        feature_of_input = [*range(len(self.features)), *self.encoding.flagged]
+        return self.encoding.columns_behind(sorted(feature_of_input[j] for j in self.needed))
+
+    @cached_property
+    def input_type(self) -> np.dtype:
+        """The floats that exports take: of 32 bits, unless those would change answers."""
+        if "input_type" in self.arrays:
+            return np.dtype(str(self.arrays["input_type"]))
+        if self.arrays["format_version"] < 3:
+            # Earlier formats do not say, but a far offset of the features shows in the bias.
+            _, bias = self._layers[0]
+            if np.abs(bias).max() > LARGEST_32_BIT_TERMS:
+                return np.dtype(np.float64)
+        return np.dtype(np.float32)
 
     @property
-    def nbytes_(self) -> int:
-        """Every number that inference needs: weights, indices, scales, biases and any others."""
-        return sum(a.nbytes for name, a in self.arrays.items() if name not in _DESCRIPTIVE)
+    def score_type(self) -> np.dtype:
+        """The floats in which exports compute."""
+        return np.result_type(self.input_type, self.arrays["bias"])
 
-    @property
-    def file_bytes(self) -> int:
-        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **self.arrays)
-        return file.getbuffer().nbytes
+    @cached_property
+    def encoding(self) -> Encoding:
+        encoding = self._described
+        if "fill" not in self.arrays:
+            return encoding
+        fill = np.zeros(len(self.features))
+        fill[self._filled] = self.arrays["fill"]
+        flagged = self.arrays["flagged"].tolist() if "flagged" in self.arrays else []
+        return replace(encoding, fill=fill.tolist(), flagged=flagged)
 
-    @property
-    def name_bytes(self) -> int:
-        return sum(len(str(name).encode()) for name in [*self.classes_, *self.features])
+    @cached_property
+    def _described(self) -> Encoding:
+        """The part of the encoding that is stored as text."""
+        if "encoding" not in self.arrays:
+            return Encoding(self.features)
+        return Encoding(**json.loads(str(self.arrays["encoding"])))
+
+    @cached_property
+    def _filled(self) -> NDArray:
+        """The features that `fill` is for: the needed numbers. Format 2 does not list them."""
+        if "filled" in self.arrays:
+            return self.arrays["filled"]
+        d = len(self.features)
+        described = self._described
+        numbers = [
+            j for j in self.needed if j < d and described.sources[j] not in described.categories
+        ]
+        return np.array(numbers, np.min_scalar_type(d - 1))
 
     @cached_property
     def _layers(self) -> list[tuple[Floats, Floats]]:
-        """Weights and biases, for all the features and all the classes."""
-        W, bias, missing = self.weights, self.arrays["bias"], len(self.classes_) - self.shape[1]
-        layers = [(np.pad(W, [(0, 0), (missing, 0)]), np.pad(bias.astype(float), (missing, 0)))]
-        if self.hidden:
-            signs, shift = random_layer(int(self.arrays["seed"]), len(self.used), self.hidden)
-            R = signs * self.arrays["input_scale"].astype(float)[:, None]
-            layers.insert(0, (R, shift - np.sum(R * self.arrays["input_offset"][:, None], axis=0)))
-        first = np.zeros((len(self.features), len(layers[0][1])))
-        first[self.used] = layers[0][0]
-        return [(first, layers[0][1]), *layers[1:]]
+        """Weights and biases, for all the inputs and all the classes."""
+        unstored = len(self.classes_) - self.shape[1]
+        W = np.pad(self.weights, [(0, 0), (unstored, 0)])
+        bias = np.pad(self.arrays["bias"].astype(float), (unstored, 0))
+        if not self.hidden:
+            return [(self._for_all_inputs(W), bias)]
+        signs, shift = random_layer(int(self.arrays["seed"]), len(self.used), self.hidden)
+        R = signs * self.arrays["input_scale"].astype(float)[:, None]
+        shift = shift - np.sum(R * self.arrays["input_offset"][:, None], axis=0)
+        return [(self._for_all_inputs(R), shift), (W, bias)]
 
-    @cached_property
-    def is_named(self) -> bool:
-        """Whether its features have names of their own, and not just their positions."""
-        return "encoding" in self.arrays or self.features != list(
-            map(str, range(len(self.features)))
-        )
+    def _for_all_inputs(self, W: Floats) -> Floats:
+        every = np.zeros((self.input_count, W.shape[1]))
+        every[self.used] = W
+        return every
+
+    def _has_columns_named_as(self, X: Any) -> bool:
+        """Whether X is a frame whose columns go by their names, and not by their positions."""
+        if not hasattr(X, "columns"):
+            return False
+        if hasattr(X, "column_names"):
+            return True
+        if not all(isinstance(name, str) for name in X.columns):
+            return set(self.encoding.columns) <= set(map(str, X.columns))
+        positions = list(map(str, range(len(self.features))))
+        return "encoding" in self.arrays or self.features != positions
 
     def encode(self, X: Any) -> Any:
-        """The features of an array, a sparse matrix or a data frame."""
-        if is_table(X) and self.is_named:
-            from onebit.readers.frames import columns_of
+        """The features of an array, a sparse matrix or a data frame, with NaN for a gap."""
+        if self._has_columns_named_as(X):
+            from onebit.readers.frames import needed_columns
 
-            return self.encoding.apply(columns_of(X, self.encoding, self.needed))
+            return self.encoding.encode(needed_columns(X, self.encoding, self.needed_columns))
         X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
         if X.ndim != 2 or X.shape[1] != len(self.features) or X.dtype.kind not in "biuf":
             raise InputError(
                 f"X must be numbers with {len(self.features)} features a row, "
                 f"but is {X.dtype} of shape {X.shape}."
             )
-        return X if self.encoding.fill is None or hasattr(X, "tocsr") else self.encoding.filled(X)
+        if hasattr(X, "toarray") and not self.encoding.changes_nothing:
+            X = X.toarray()
+        if self.encoding.categories:
+            self.encoding.check_one_hot(X)
+        return X
 
     def scores(self, X: Any) -> Floats:
-        """(rows, classes), for encoded features."""
+        """(rows, classes), for features as `encode` gives them."""
         if X.shape[0] > _BATCH:
             return np.vstack([self.scores(X[i : i + _BATCH]) for i in range(0, X.shape[0], _BATCH)])
-        with np.errstate(invalid="ignore", over="ignore"):
-            for depth, (W, bias) in enumerate(self._layers):
-                X = (np.maximum(X, 0) if depth else X) @ W + bias
-        if not np.isfinite(X).all():
+        if self.encoding.fill is not None:
+            X = self.encoding.complete(X)
+        with np.errstate(all="ignore"):
+            W, bias = self._layers[0]
+            scores = X @ W + bias
+            if self.hidden:
+                W, bias = self._layers[1]
+                scores = np.maximum(scores, 0) @ W + bias
+        if not np.isfinite(scores).all():
             raise InputError("X contains NaN, infinity or a value too large to score.")
-        return X
+        return scores
+
+    def table_scores(self, table: Columns) -> Floats:
+        """(rows, classes). A few rows at a time are encoded, since categories can be many."""
+        if self.encoding.fill is None:
+            refuse_gaps(table.X, table.names)
+        batches = (table[i : i + _BATCH] for i in range(0, len(table.X), _BATCH))
+        return np.vstack([self.scores(self.encoding.encode(batch)) for batch in batches])
+
+    def probabilities(self, scores: Floats) -> Floats:
+        if self.kind != "compact":
+            raise InputError(f"A model of kind {self.kind} has no calibrated probabilities.")
+        with np.errstate(under="ignore"):
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+            return odds / odds.sum(axis=1, keepdims=True)
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's score; for two classes, the second one's lead."""
@@ -180,63 +294,56 @@ class Model:
 
     def predict_proba(self, X: Any) -> Floats:
         """The chance that each row truly is of each class."""
-        if self.arrays["kind"] != "compact":
-            raise InputError(
-                f"A model of kind {self.arrays['kind']} has no calibrated probabilities."
-            )
-        scores = self.scores(self.encode(X))
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return self.probabilities(self.scores(self.encode(X)))
 
     def save(self, path: str | Path) -> None:
+        """Write the archive. A file that is there is replaced only if it is a model too."""
+        check_replaceable(Path(path), "model")
         write_npz(path, self.arrays)
 
     def with_encoding(self, encoding: Encoding) -> "Model":
-        """The same model, for a table whose columns `encoding` turns into its features."""
-        stored = replace(encoding, fill=None).to_json()
-        added = {"features": encoding.features, "encoding": stored, "format_version": 2}
-        model = Model(self.arrays | {name: np.asarray(value) for name, value in added.items()})
-        if encoding.fill is None:
-            return model
-        return Model(model.arrays | {"fill": np.array(encoding.fill, np.float32)[model.filled]})
+        """The same model, for a table whose columns `encoding` turns into its inputs."""
+        described = asdict(encoding)
+        del described["fill"], described["flagged"]
+        arrays = self.arrays | {
+            "format_version": np.array(FORMAT_VERSION),
+            "features": np.array(encoding.features),
+            "encoding": np.array(json.dumps(described, ensure_ascii=False)),
+        }
+        if encoding.flagged:
+            index_type = np.min_scalar_type(len(encoding.features) - 1)
+            arrays["flagged"] = np.array(encoding.flagged, index_type)
+        if encoding.fill is not None:
+            filled = Model(arrays)._filled
+            arrays["filled"] = filled
+            arrays["fill"] = narrowest_floats(np.array(encoding.fill)[filled])
+        return Model(arrays)
 
     def as_kind(self, kind: str, row: NDArray | None = None) -> "Model":
-        """In the layout `dense`, `sparse` or `one_bit`, which plain NumPy reads most easily.
+        """In one of the simple layouts.
 
-        A sign cannot be zero, so a constant feature needs a scale of its own. If all features share
+        A sign cannot be zero, so a constant input needs a scale of its own. If all inputs share
         a unit, give a training `row`: the biases then take up the constants.
         """
         ((W, bias),) = self._layers
-        numbers: Arrays
+        arrays = {name: self.arrays[name] for name in ("classes", "features")}
+        arrays["kind"] = np.array(kind)
+        feature_scale = np.zeros(len(W), np.float32)
         if kind == "one_bit":
-            feature_scale = np.zeros(len(W), np.float32)
             feature_scale[self.used] = lengthen(self.arrays.get("feature_scale", np.ones(1)))
-            class_scale = np.pad(
-                lengthen(self.arrays["class_scale"]) / 2, (W.shape[1] - self.shape[1], 0)
-            )
+            unstored = W.shape[1] - self.shape[1]
+            arrays["class_scale"] = np.pad(lengthen(self.arrays["class_scale"]) / 2, (unstored, 0))
             if row is not None:
                 feature_scale[:] = 1
-                bias = bias - np.delete(row, self.used).sum(dtype=float) * class_scale
-            shared = feature_scale[:1] if np.ptp(feature_scale) == 0 else feature_scale
-            numbers = {
-                "bits": np.packbits(W >= 0),
-                "feature_scale": shared,
-                "class_scale": class_scale,
-            }
-        elif kind == "sparse":
-            indices = np.flatnonzero(W).astype(np.min_scalar_type(W.size - 1))
-            numbers = {"indices": indices, "values": W.ravel()[indices].astype(np.float32)}
-        else:
-            numbers = {"weights": W.astype(np.float32)}
-        names: Arrays = {name: self.arrays[name] for name in ("classes", "features")}
-        described = {"format_version": np.array(1), "kind": np.array(kind)}
-        model = Model(described | names | numbers | {"bias": bias})
+                bias = bias - np.delete(row, self.used).sum(dtype=float) * arrays["class_scale"]
+        arrays |= layouts.simple_arrays(kind, W, feature_scale, len(self.features))
+        arrays["bias"] = bias
+        arrays["format_version"] = np.array(1)
+        if "input_type" in self.arrays:
+            arrays["input_type"] = self.arrays["input_type"]
+            arrays["format_version"] = np.array(FORMAT_VERSION)
+        model = Model(arrays)
         return model if self.encoding.changes_nothing else model.with_encoding(self.encoding)
-
-
-def is_table(X: Any) -> bool:
-    """Whether X is a data frame with named columns."""
-    return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
 
 def load(path: str | Path) -> Model:
@@ -251,16 +358,7 @@ def load(path: str | Path) -> Model:
         version = int(model.arrays["format_version"])
         if version <= FORMAT_VERSION:
             _check(model)
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        BadZipFile,
-        ZlibError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path} is not a model exported by onebit, or is damaged: {error}"
         ) from error
@@ -270,10 +368,18 @@ def load(path: str | Path) -> Model:
 
 
 def _check(model: Model) -> None:
-    k, columns = len(model.classes_), model.shape[1]
+    k = len(model.classes_)
+    columns = model.shape[1]
     if k < 2 or not (columns == k or (k, columns) == (2, 1)):
         raise ValueError(f"it has {k} classes and {columns} biases")
     if not all(np.isfinite(part).all() for layer in model._layers for part in layer):
         raise ValueError("its weights are not all finite")
-    if model.encoding.features != model.features or not np.isfinite(model.encoding.fill or 0).all():
+    if model.input_type not in (np.float32, np.float64):
+        raise ValueError(f"its inputs are {model.input_type}")
+    encoding = model.encoding
+    if (
+        encoding.features != model.features
+        or len(encoding.completed_features) != model.input_count
+        or not np.isfinite(encoding.fill or 0).all()
+    ):
         raise ValueError("its encoding does not match its features")

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+Arrays = dict[str, NDArray]
+
 # For each number of levels: the base in which a byte is read, and how many digits it then has.
 DIGITS = {2: (2, 8), 3: (3, 5), 4: (4, 4), 15: (16, 2), 255: (256, 1)}
 # A short scale is the leading bits of a 32-bit float: its shift, and what is then added.
@@ -35,6 +37,12 @@ def unpack(packed: NDArray, count: int, levels: int) -> NDArray[np.float64]:
         return packed.astype(float)
     digits = packed[:, None] // place_values(levels) % DIGITS[levels][0]
     return digits.ravel()[:count] - (levels - 1) / 2
+
+
+def narrowest_floats(values: NDArray) -> NDArray:
+    """In 32 bits, if those hold them exactly."""
+    narrow = values.astype(np.float32)
+    return narrow if np.array_equal(narrow, values) else values
 
 
 def shorten(scales: NDArray, dtype: str) -> NDArray:

@@ -71,9 +71,12 @@ class Spread:
         """A row with a gross value counts for less, so that it pulls no harder than other rows."""
         if not self.clipped.any():
             return 1.0
+        return np.where(self.gross_values(X).any(axis=1), 1 / _OUTLYING, 1.0)
+
+    def gross_values(self, X: NDArray) -> NDArray[np.bool_]:
+        """(rows, clipped features): which values are beyond the limits."""
         values = X[:, self.used[self.clipped]]
-        gross = (values < self.low[self.clipped]) | (values > self.high[self.clipped])
-        return np.where(gross.any(axis=1), 1 / _OUTLYING, 1.0)
+        return (values < self.low[self.clipped]) | (values > self.high[self.clipped])
 
     @property
     def units_ratio(self) -> float:
@@ -103,13 +106,19 @@ class Preparation:
         norm = np.linalg.norm(
             self.scale * np.hypot(self.spread.deviation, self.spread.mean - offset)
         )
-        offset, scale = (a.astype(np.float32).astype(float) for a in (offset, self.scale / norm))
+        scale = (self.scale / norm).astype(np.float32).astype(float)
+        if not self._has_far_offset:
+            offset = offset.astype(np.float32).astype(float)
         return type(self)(self.spread, offset, scale, hidden, seed)
 
     @property
+    def _has_far_offset(self) -> bool:
+        return bool(np.any(np.abs(self.offset) > _FAR_OFFSET * self.spread.deviation))
+
+    @property
     def needs_doubles(self) -> bool:
-        far = np.abs(self.offset) > _FAR_OFFSET * self.spread.deviation
-        return bool(far.any()) and not self.hidden
+        """For its biases. Random features subtract the offsets before they reach those."""
+        return self._has_far_offset and not self.hidden
 
     def apply(self, X: Any) -> tuple[Any, Singles | None]:
         """Z, and the shift that a sparse Z leaves to be subtracted."""

@@ -4,6 +4,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,11 @@ import numpy as np
 from onebit.classifier.assessment import Assessment
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
-from onebit.common.words import counted
+from onebit.common.notes import texts
+from onebit.common.words import counted, some_of
 from onebit.datasets.own import Labelled
+
+Summary = dict[str, Any]
 
 _QUIET_SECONDS = 5
 _MOST_LISTED = 12
@@ -22,37 +26,42 @@ _MOST_LISTED = 12
 def progress() -> Callable[[str], None]:
     """Reports the steps of a fit once it has proved long, at most one a second."""
     started = time.monotonic()
-    shown = started + _QUIET_SECONDS
+    quiet_until = started + _QUIET_SECONDS
 
     def report(step: str) -> None:
-        nonlocal shown
-        if (now := time.monotonic()) > shown:
-            shown = now + 1
+        nonlocal quiet_until
+        now = time.monotonic()
+        if now > quiet_until:
+            quiet_until = now + 1
             print(f"[{now - started:4.0f} s] {step}", file=sys.stderr, flush=True)
 
     return report
 
 
-def summarise(
-    table: Labelled, model: Model, fit: Fit, held: Assessment, path: Path
-) -> dict[str, Any]:
+def summarise(table: Labelled, model: Model, fit: Fit, held: Assessment, path: Path) -> Summary:
     """What `onebit fit --json` prints."""
-    noise, doubt = fit.label_quality
-    doubtful = np.argsort(-doubt, kind="stable")[: np.count_nonzero(doubt > 0.5)]
+    check = fit.check_labels(fit.labels)
+    notes = table.notes + fit.notes(table.files[0], table.numbers)
+    balanced = held.weighted
     return {
-        "error": held.error,
+        "error": held.plain.error,
+        "interval": [held.plain.low, held.plain.high],
         "stderr": held.stderr,
-        "baseline": held.baseline,
+        "baseline": held.plain.baseline,
+        "balanced_error": balanced and balanced.error,
+        "balanced_interval": balanced and [balanced.low, balanced.high],
+        "balanced_baseline": balanced and balanced.baseline,
         "held_out_rows": held.rows,
         "recall": held.recall,
         "rows": table.read,
         "rows_used": table.given,
         "columns": table.columns.names,
         "categorical": list(table.columns.levels),
-        "notes": table.notes + fit.notes,
+        "notes": texts(notes),
+        "note_details": [asdict(detail) for note in notes for detail in note.details],
         "warnings": held.warnings,
-        "label_noise": noise,
-        "doubtful_rows": table.numbers[doubtful].tolist(),
+        "label_noise": check.noise,
+        "doubtful_rows": table.numbers[check.doubtful].tolist(),
         "bits": model.bits,
         "nonzeros": int(np.count_nonzero(model.weights)),
         "random_features": model.hidden,
@@ -62,42 +71,74 @@ def summarise(
     }
 
 
-def _few(items: list[Any]) -> str:
-    more = f" and {len(items) - _MOST_LISTED:,} more" * (len(items) > _MOST_LISTED)
-    return ", ".join(map(str, items[:_MOST_LISTED])) + more
-
-
-def describe(s: dict[str, Any]) -> str:
-    """The summary `s` as a few lines of text."""
-    recall = sorted((share, name) for name, share in s["recall"].items() if share is not None)
-    categories = f"; categories in {_few(s['categorical'])}" * bool(s["categorical"])
-    check = f"; check rows {_few(s['doubtful_rows'])}" * bool(s["doubtful_rows"])
-    width = "ternary" if s["bits"] == "ternary" else f"{s['bits']}-bit"
-    hidden = f" on {s['random_features']:,} random features" * bool(s["random_features"])
-    lines = [
-        (
-            "Data",
-            f"{s['rows_used']:,} of {s['rows']:,} rows, and "
-            f"{counted(len(s['columns']), 'column', 'columns')}{categories}",
-        ),
-        *(("", note) for note in s["notes"]),
-        (
-            "Error",
-            f"{s['error']:.1%} ± {s['stderr']:.1%} on {s['held_out_rows']:,} held-out rows; "
-            f"always answering the commonest class errs {s['baseline']:.1%}",
-        ),
-        ("Recall", _few([f"{name} {share:.0%}" for share, name in recall])),
-        ("Labels", f"about {s['label_noise']:.1%} seem wrong{check}"),
-        (
-            "Model",
-            f"{s['nonzeros']:,} non-zero {width} weights{hidden}; "
-            f"inference needs {s['bytes']:,} bytes",
-        ),
-        ("File", f"{s['file']}, {s['file_bytes']:,} bytes with its names"),
-        *(("Warning", warning) for warning in s["warnings"]),
+def describe(summary: Summary) -> str:
+    """The summary as a few lines of text."""
+    lines = [("Data", _data(summary))]
+    lines += [("", note) for note in summary["notes"]]
+    lines.append(("Error", _error(summary)))
+    if summary["balanced_error"] is not None:
+        lines.append(("", _balanced_error(summary)))
+    lines += [
+        ("Recall", _recall(summary)),
+        ("Labels", _labels(summary)),
+        ("Model", _model(summary)),
+        ("File", f"{summary['file']}, {summary['file_bytes']:,} bytes with its names"),
     ]
-    wrapped = (
-        (title, textwrap.wrap(text, 90, break_long_words=False, break_on_hyphens=False))
-        for title, text in lines
+    lines += [("Warning", warning) for warning in summary["warnings"]]
+    return "".join(_wrapped(title, text) for title, text in lines)
+
+
+def _wrapped(title: str, text: str) -> str:
+    parts = textwrap.wrap(text, 90, break_long_words=False, break_on_hyphens=False)
+    return f"{title:9}" + f"\n{'':9}".join(parts) + "\n"
+
+
+def _data(summary: Summary) -> str:
+    columns = counted(len(summary["columns"]), "column", "columns")
+    text = f"{summary['rows_used']:,} of {summary['rows']:,} rows, and {columns}"
+    if summary["categorical"]:
+        text += f"; categories in {some_of(summary['categorical'], _MOST_LISTED)}"
+    return text
+
+
+def _with_interval(error: float, ends: list[float]) -> str:
+    """The ends are rounded outwards, so that a small one is never shown as 0.0%."""
+    low = np.floor(1000 * ends[0]) / 1000
+    high = np.ceil(1000 * ends[1]) / 1000
+    return f"{error:.1%} (95% interval: {low:.1%} to {high:.1%})"
+
+
+def _error(summary: Summary) -> str:
+    return (
+        f"{_with_interval(summary['error'], summary['interval'])} on "
+        f"{summary['held_out_rows']:,} held-out rows; "
+        f"always answering the commonest class errs {summary['baseline']:.1%}"
     )
-    return "".join(f"{title:9}" + f"\n{'':9}".join(parts) + "\n" for title, parts in wrapped)
+
+
+def _balanced_error(summary: Summary) -> str:
+    return (
+        "With every class counted equally, it errs "
+        f"{_with_interval(summary['balanced_error'], summary['balanced_interval'])}; "
+        f"always giving one answer errs {summary['balanced_baseline']:.1%}"
+    )
+
+
+def _recall(summary: Summary) -> str:
+    shares = sorted((share, name) for name, share in summary["recall"].items() if share is not None)
+    return some_of([f"{name} {share:.0%}" for share, name in shares], _MOST_LISTED)
+
+
+def _labels(summary: Summary) -> str:
+    text = f"about {summary['label_noise']:.1%} seem wrong"
+    if summary["doubtful_rows"]:
+        text += f"; check rows {some_of(summary['doubtful_rows'], _MOST_LISTED)}"
+    return text
+
+
+def _model(summary: Summary) -> str:
+    width = "ternary" if summary["bits"] == "ternary" else f"{summary['bits']}-bit"
+    text = f"{summary['nonzeros']:,} non-zero {width} weights"
+    if summary["random_features"]:
+        text += f" on {summary['random_features']:,} random features"
+    return f"{text}; inference needs {summary['bytes']:,} bytes"

@@ -12,8 +12,15 @@ import numpy as np
 from onebit.classifier.calibration import calibrate
 from onebit.classifier.distillation import Distiller, Factored, unfactored
 from onebit.classifier.least_squares import least_squares
-from onebit.classifier.model import FORMAT_VERSION, Arrays
-from onebit.classifier.packing import lengthen, pack, packed_bytes, shorten
+from onebit.classifier.model import FORMAT_VERSION, LARGEST_32_BIT_TERMS
+from onebit.classifier.packing import (
+    Arrays,
+    lengthen,
+    narrowest_floats,
+    pack,
+    packed_bytes,
+    shorten,
+)
 from onebit.classifier.preparation import Preparation
 from onebit.classifier.problem import Problem, Stack
 from onebit.classifier.softmax import Softmax
@@ -181,8 +188,18 @@ class Trainer:
         self.progress(f"a model of {self.nbytes(size):,} bytes")
         with suppress(_HopelessError):
             candidate = self.compress(self.reference, size, self._reviewed_distiller)
-            return candidate if candidate.verdict.is_as_good_as(self.reference.verdict) else None
+            return candidate if self.is_as_good(candidate, self.reference) else None
         return None
+
+    def is_as_good(self, candidate: Candidate, best: Candidate) -> bool:
+        """The folds' models must be, and so must the one that is saved.
+
+        That one has seen the rows, which only helps it. If it still does worse, it is worse.
+        """
+        if not candidate.verdict.is_as_good_as(best.verdict):
+            return False
+        saved = candidate.weights.stack[[-1] * self._quick.folds]
+        return judge(self._quick, saved, self.class_weights).is_as_good_as(best.verdict)
 
     def train(self, size: Size) -> Candidate:
         """From the dense model, and with many features by the paper's penalty for that size too."""
@@ -279,6 +296,12 @@ class Trainer:
         # The offsets fold into the biases, with the weights as they are after rounding.
         bias = b[last] - b[0] * (self.columns == 1) - self.offset @ W
         arrays["bias"] = bias.astype(np.float64 if preparation.needs_doubles else np.float32)
+        # An input reaches a score through all the random features, with random signs.
+        first_layer = (
+            preparation.scale[:, None] * np.linalg.norm(W, axis=0) if preparation.hidden else W
+        )
+        if np.max(np.abs(preparation.spread.mean) @ np.abs(first_layer)) > LARGEST_32_BIT_TERMS:
+            arrays["input_type"] = np.array("float64")
         values = values.ravel()
         if size.nonzeros:
             arrays["indices"] = np.flatnonzero(values).astype(np.min_scalar_type(values.size - 1))
@@ -305,7 +328,7 @@ def _input_arrays(preparation: Preparation, d: int) -> Arrays:
             "input_offset": preparation.offset,
             "input_scale": preparation.scale,
         }.items():
-            arrays[name] = (values if np.ptp(values) else values[:1]).astype(np.float32)
+            arrays[name] = narrowest_floats(values if np.ptp(values) else values[:1])
     return arrays
 
 

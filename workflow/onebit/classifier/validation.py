@@ -10,7 +10,11 @@ from onebit.classifier.problem import Problem, Stack, softmax
 from onebit.common.arrays import Floats
 
 _SHARPER = 4  # so sharpened, the chance of a wrong class is a count of errors with less noise
-_TOLERANCE, _FAR_BEHIND = 0.005, 0.03
+_TOLERANCE = 0.005
+# Where errors are rare, half a point would be many times as many.
+_RELATIVE_TOLERANCE = 0.25
+_LEAST_TOLERANCE = 2e-4
+_FAR_BEHIND = 0.03
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,12 @@ class Verdict:
         return self.loss - best.loss > _FAR_BEHIND * (1 - best.calibration.floor)
 
     def is_as_good_as(self, best: "Verdict") -> bool:
-        """Within half a point, or up to a point if chance can explain it; and no class is lost."""
+        """Within the tolerance, or twice that if chance can explain it; and no class is lost."""
+        tolerance = min(_TOLERANCE, _LEAST_TOLERANCE + _RELATIVE_TOLERANCE * best.loss)
         # Wrong labels hide a share of any difference.
         change = (self.losses - best.losses) / (1 - best.calibration.floor)
-        chance = min(change.std() / np.sqrt(len(change)), _TOLERANCE)
-        return change.mean() <= _TOLERANCE + chance and self.keeps_classes_of(best)
+        chance = min(change.std() / np.sqrt(len(change)), tolerance)
+        return change.mean() <= tolerance + chance and self.keeps_classes_of(best)
 
 
 def judge(problem: Problem, stack: Stack, class_weights: Floats) -> Verdict:

@@ -24,7 +24,8 @@ def atomic(path: str | Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
-        with scratch.open("rb") as written:
+        # Windows flushes only a file that is open for writing.
+        with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
@@ -35,5 +36,6 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 
 def write_npz(path: str | Path, arrays: Mapping[str, Any]) -> None:
-    with atomic(path) as scratch:
-        np.savez_compressed(scratch, allow_pickle=False, **arrays)
+    # Given a name, NumPy would add ".npz" to it.
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)

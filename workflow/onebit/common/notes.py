@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.common.words import some_of
+from onebit.common.words import counted, some_of
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,28 @@ class Note:
     text: str
     details: tuple[Detail, ...] = ()
 
+    @property
+    def is_about_rows(self) -> bool:
+        return any(detail.count for detail in self.details)
+
+
+def notes_from_json(stored: Iterable[dict[str, Any]]) -> list[Note]:
+    """The reverse of `dataclasses.asdict`."""
+    return [
+        Note(note["text"], tuple(Detail(**detail) for detail in note["details"])) for note in stored
+    ]
+
 
 def texts(notes: Iterable[Note]) -> list[str]:
     return [note.text for note in notes]
+
+
+def on_rows(what: str, file: str, rows: ArrayLike) -> list[Note]:
+    """A note that these rows are `what`, unless there are none."""
+    if not np.size(rows):
+        return []
+    text = f"{counted(np.size(rows), 'row is', 'rows are')} {what}: {name_rows(rows, file)}."
+    return [Note(text, (Detail.of_rows(what, file, rows),))]
 
 
 def name_rows(rows: ArrayLike, file: str = "") -> str:

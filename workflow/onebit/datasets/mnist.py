@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.datasets.encoding import Columns
+from onebit.datasets.columns import Columns
 from onebit.datasets.labels import Labels, corrupt
 from onebit.datasets.moments import sums_of
 from onebit.datasets.parameters import Mnist

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.encoding import Columns, Encoding
+from onebit.datasets.columns import Columns
+from onebit.datasets.encoding import Encoding
 from onebit.datasets.labels import Labels
 from onebit.datasets.preprocessing import Preprocessing
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.datasets.encoding import Columns, Encoding
+from onebit.datasets.columns import Columns
+from onebit.datasets.encoding import Encoding
 from onebit.datasets.preprocessing import Preprocessing
 from onebit.datasets.trials import MixtureTrial, SplitTrial, Trial
 from onebit.pipeline import storage

@@ -1,66 +1,131 @@
 """Trains the models of a study's own data, and stores them with the tables that describe them."""
 
 import json
+import math
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from onebit.classifier.assessment import Assessment
+from onebit.classifier.assessment import Assessment, Estimate, confusion_of, independent_rows
 from onebit.classifier.comparison import Entry, compare
 from onebit.classifier.fitting import Fit
+from onebit.common.notes import Detail, Note, notes_from_json, on_rows, texts
 from onebit.datasets.trials import SplitTrial
 from onebit.pipeline import settings
 from onebit.pipeline.storage import Store
 
+_UNWEIGHTED = Estimate(math.nan, math.nan, math.nan, math.nan)
+
 
 def fit_trial(dataset: Store, trial: SplitTrial, wanted: settings.Fit, file: Store) -> None:
     """The test rows only report: validation on the training rows makes every choice."""
-    classes, data, test = dataset["classes"], wanted.block.data, trial.features(trial.test_rows)
+    classes = dataset["classes"]
     fit = Fit(
         trial.features(trial.rows),
         trial.labels,
         classes,
         trial.encoding,
         class_weight=wanted.class_weight,
-        scale=data.scale,
-        intercept=data.intercept,
+        scale=wanted.block.data.scale,
+        intercept=wanted.block.data.intercept,
         seed=wanted.seed,
     )
     exported, entries = compare(fit, wanted.budget)
-    noise, doubt = fit.label_quality
+    compact = exported[-1]
+    test = trial.raw[trial.test_rows]
+    names_of_files = dataset["files"].tolist()
+    if len(names_of_files) > 1:
+        compact.model.encoding.check_seen(test, compact.model.needed_columns, names_of_files[1])
+    independent = independent_rows(test.X, trial.test_labels)
 
     def assess(entry: Entry) -> Assessment:
-        answers = entry.model.scores(test).argmax(axis=1)
-        return Assessment.of(classes, test, trial.test_labels, answers, trial.labels)
+        answers = entry.model.table_scores(test).argmax(axis=1)
+        return fit.assessment(confusion_of(trial.test_labels, answers, len(classes)), independent)
 
-    def row(entry: Entry) -> dict[str, Any]:
-        held = assess(entry)
-        start = {"model": entry.name, "lambda": entry.candidate.strength, "error": held.error}
-        end = {"stderr": held.stderr, "baseline": held.baseline, "test_rows": held.rows}
-        return (
-            start | entry.row() | end | {"label_noise": noise, "file_bytes": entry.model.file_bytes}
-        )
+    # The user can mend only the file's labels, and not those that the study flipped.
+    check = fit.check_labels(trial.true_labels)
+    label_columns = {
+        "label_noise": fit.check_labels(trial.labels).noise,
+        "file_label_noise": check.noise,
+        "flipped": int(np.sum(trial.labels != trial.true_labels)),
+    }
+    file.put_rows("table", [_row(entry, assess(entry), label_columns) for entry in exported])
+    file.put_rows("tradeoff", [_row(entry, assess(entry), label_columns) for entry in entries])
 
-    compact, order = assess(exported[-1]), np.argsort(-doubt, kind="stable")
-    order = order[: np.count_nonzero(doubt > 0.5)]
-    scores = fit.held_out_scores[:, order]
-    file.put_rows("table", list(map(row, exported)))
-    file.put_rows("tradeoff", list(map(row, entries)))
-    notes = [*json.loads(dataset["notes"][0]), *fit.notes, *compact.warnings]
+    numbers = dataset["row_numbers"][trial.rows]
+    notes = [
+        *notes_from_json(json.loads(dataset["notes"][0])),
+        *_notes_on_trial(dataset, trial),
+        *fit.notes(names_of_files[0], numbers),
+    ]
+    held = assess(compact)
+    truth, answer = np.nonzero(held.confusion)
     file.put(
         {
-            "notes": {"note": np.array(notes, dtype=str)},
+            "notes": _note_columns(notes, held.warnings),
+            "note_details": _detail_columns(notes),
             "confusion": {
-                "class": np.repeat(classes, len(classes))[compact.confusion.ravel() > 0],
-                "predicted": np.tile(classes, len(classes))[compact.confusion.ravel() > 0],
-                "rows": compact.confusion[compact.confusion > 0],
+                "class": classes[truth],
+                "predicted": classes[answer],
+                "rows": held.confusion[truth, answer],
             },
             "doubtful": {
-                "row": dataset["row_numbers"][trial.rows[order]],
-                "label": classes[trial.labels[order]],
-                "predicted": classes[scores.argmax(axis=0)],
-                "doubt": doubt[order],
+                "row": numbers[check.doubtful],
+                "label": classes[trial.true_labels[check.doubtful]],
+                "predicted": classes[fit.held_out_scores[:, check.doubtful].argmax(axis=0)],
+                "doubt": check.doubt[check.doubtful],
             },
             "models": {entry.name: entry.model.arrays for entry in exported},
         }
     )
+
+
+def _row(entry: Entry, held: Assessment, label_columns: dict[str, Any]) -> dict[str, Any]:
+    """One line of models.csv."""
+    weighted = asdict(held.weighted or _UNWEIGHTED)
+    return {
+        "model": entry.name,
+        "lambda": entry.candidate.strength,
+        "error": held.plain.error,
+        **entry.row(),
+        "stderr": held.stderr,
+        "baseline": held.plain.baseline,
+        "test_rows": held.rows,
+        "label_noise": label_columns["label_noise"],
+        "file_bytes": entry.model.file_bytes,
+        "low": held.plain.low,
+        "high": held.plain.high,
+        **{f"weighted_{name}": value for name, value in weighted.items()},
+        **label_columns,
+    }
+
+
+def _notes_on_trial(dataset: Store, trial: SplitTrial) -> list[Note]:
+    """Which of the training file's rows the models were not trained on, or with other labels."""
+    numbers = dataset["row_numbers"]
+    file, *test_file = dataset["files"].tolist()
+    held_out = numbers[:0] if test_file else numbers[trial.test_rows]
+    unused = np.delete(numbers, np.concatenate([trial.rows, trial.test_rows]))
+    flipped = numbers[trial.rows[trial.labels != trial.true_labels]]
+    return [
+        *on_rows("held out to test the models", file, held_out),
+        *on_rows(f"left out of the sample of n = {len(trial.rows):,}", file, unused),
+        *on_rows("given a wrong label on purpose, as c asks", file, flipped),
+    ]
+
+
+def _note_columns(notes: list[Note], warnings: list[str]) -> dict[str, NDArray]:
+    kinds = ["warning"] * len(warnings) + ["note"] * len(notes)
+    return {"note": np.array(warnings + texts(notes), str), "kind": np.array(kinds, str)}
+
+
+def _detail_columns(notes: list[Note]) -> dict[str, NDArray]:
+    """All as text, so that a missing count is an empty cell."""
+    details = [asdict(detail) for note in notes for detail in note.details]
+    columns = {}
+    for name in (field.name for field in fields(Detail)):
+        cells = ["" if detail[name] is None else detail[name] for detail in details]
+        columns[name] = np.array(cells, str)
+    return columns

@@ -73,7 +73,7 @@ class Plan:
         tables = [*_table("curves", curves), key("table", "experiments", rows, cached=False)]
         tables += _table("certificates", [curve for curve in curves if curve[0].trials])
         tables += _table("advice", [(e.caption, k) for e in self.experiments for k in e.advice])
-        for name in ("models", "tradeoff", "confusion", "doubtful"):
+        for name in ("models", "tradeoff", "confusion", "doubtful", "note_details"):
             tables += _table(name, fits)
         tables += _table("class_errors", curves) + _table("notes", fits + curves)
         if self._paper:

@@ -44,7 +44,9 @@ def build(table: Table, paths: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all")
     frame = stack(table.captions, paths, _GROUPS.get(table.name, table.name))
     if table.name == "notes":
-        return frame[["experiment", "note"]].drop_duplicates()
+        # Only a model can have a warning.
+        frame = frame.reindex(columns=["experiment", "note", "kind"])
+        return frame.assign(kind=frame["kind"].astype(object).fillna("note")).drop_duplicates()
     if table.name not in ("curves", "class_errors"):
         return frame
     frame["trials"] = frame["trials"].astype("Int64").mask(frame["trials"] == 0)

@@ -1,4 +1,4 @@
-"""What a column's cells hold: numbers, written with either decimal mark, or text."""
+"""What a column's cells hold: numbers, with either decimal mark and perhaps a unit, or text."""
 
 from collections.abc import Collection, Mapping
 from unicodedata import normalize
@@ -8,26 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from onebit.common.arrays import Floats, Integers
+from onebit.datasets.spelling import GAP_SIGNS, GAP_WORDS
 from onebit.errors import InputError
 
+Mask = NDArray[np.bool_]
+
+# P stands for the decimal mark, and G for what separates thousands.
 _PLAIN = r"[+-]?(\d+P?\d*|P\d+)([eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(G\d{3})+(P\d*)?"
-# For each decimal mark, the numbers that can be written with it.
+_EITHER = f"^({_PLAIN}|{_GROUPED})$"
 _WRITTEN = {
-    mark: f"^({_PLAIN}|{_GROUPED})$".replace("P", f"[{mark}]").replace(
-        "G", f"[{other} \u00a0\u202f']"
-    )
-    for mark, other in (".,", ",.")
+    ".": _EITHER.replace("P", "[.]").replace("G", "[, \u00a0\u202f']"),
+    ",": _EITHER.replace("P", "[,]").replace("G", "[. \u00a0\u202f']"),
 }
 NUMBER = _PLAIN.replace("P", "[.]")
-_GAPS = pa.array(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."])
+_GAPS = pa.array([*GAP_WORDS, *GAP_SIGNS])
 _TRUTH = pa.array(["false", "true"])
-# Numbers with a unit or a sign, such as 12%, $5, <0.1 or 3 kg.
-_DRESSED = r"^[-+−(<>≤≥~ ]*[$€£¥]?[-− ]?\d[\d.,' ]*(\)|[%$€£¥]| [a-zA-Zµ°]{1,3})?$"
-_INFINITE = r"^[+-]?(?i:inf|infinity)$"
 
 
-def _matches(text: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+def matches(text: pa.ChunkedArray, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
 
 
@@ -36,32 +36,51 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     return any(check(column.type) for check in checks)
 
 
+def has_text_form(column: pa.ChunkedArray) -> bool:
+    checks = (
+        pa.types.is_nested,
+        pa.types.is_binary,
+        pa.types.is_large_binary,
+        pa.types.is_fixed_size_binary,
+    )
+    return not any(check(column.type) for check in checks)
+
+
 def has_commas_in_numbers(column: pa.ChunkedArray) -> bool:
-    return bool(_matches(column, r"^\s*[+-]?[\d.]*,[\d.,]+([eE][+-]?\d+)?\s*$").any())
+    return bool(matches(column, r"^\s*[+-]?[\d.]*,[\d.,]+([eE][+-]?\d+)?\s*$").any())
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """With "" for an empty cell. Truth values are spelt as pandas writes them to a text file."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_boolean(column.type):
+        column = pc.if_else(column, "True", "False")
+    elif pa.types.is_floating(column.type):
+        # Arrow would write a code such as 12345678901 with an exponent.
+        whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 2.0**62))
+        digits = pc.if_else(whole, column, None).cast(pa.int64()).cast(pa.string())
+        others = pc.if_else(pc.is_nan(column), None, column).cast(pa.string())
+        column = pc.coalesce(digits, others)
     return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
 
 
-def composed(text: pa.ChunkedArray) -> NDArray[np.object_]:
-    """Its texts in one Unicode form, since an accent can be saved in two ways."""
+def distinct_texts(text: pa.ChunkedArray) -> tuple[list[str], Integers]:
+    """Its texts in one Unicode form, which may make two of them equal; and each cell's position."""
     distinct = text.unique()
-    forms = np.array([normalize("NFC", each) for each in distinct.to_pylist()], dtype=object)
-    return forms[np.asarray(pc.index_in(text, distinct))]
+    forms = [normalize("NFC", each) for each in distinct.to_pylist()]
+    return forms, np.asarray(pc.index_in(text, distinct))
 
 
-def gaps(text: pa.ChunkedArray) -> NDArray[np.bool_]:
+def gaps(text: pa.ChunkedArray) -> Mask:
+    """The cells that stand for a missing number."""
     return np.asarray(pc.is_in(pc.utf8_lower(text), _GAPS))
 
 
-def holds_numbers(text: pa.ChunkedArray) -> bool:
-    """Whether half of the cells that are not gaps look like numbers, or all are true or false."""
-    filled = text.filter(~gaps(text))[:: len(text) // 5000 + 1]
-    numbers = _matches(filled, "|".join([*_WRITTEN.values(), _DRESSED, _INFINITE]))
-    return bool(
-        2 * numbers.sum() >= len(filled) > 0 or np.all(pc.is_in(pc.utf8_lower(filled), _TRUTH))
-    )
+def is_number(text: pa.ChunkedArray) -> Mask:
+    """With either decimal mark. True and false count too."""
+    written = matches(text, "|".join(_WRITTEN.values()))
+    return written | np.asarray(pc.is_in(pc.utf8_lower(text), _TRUTH))
 
 
 def decimal_mark(
@@ -74,11 +93,13 @@ def decimal_mark(
     proofs: dict[str, str] = {}
     doubts: dict[str, str] = {}
     for name, text in columns.items():
-        point, comma = (_matches(text, _WRITTEN[mark]) for mark in ".,")
+        point = matches(text, _WRITTEN["."])
+        comma = matches(text, _WRITTEN[","])
         for mark, only in ((".", point & ~comma), (",", comma & ~point)):
             if only.any():
                 proofs.setdefault(mark, f"{text[int(only.argmax())]} in column {name!r}")
-        if (either := point & comma & _matches(text, "[.,]")).any():
+        either = point & comma & matches(text, "[.,]")
+        if either.any():
             doubts[name] = text[int(either.argmax())].as_py()
     if len(proofs) == 2:
         raise InputError(
@@ -97,14 +118,14 @@ def decimal_mark(
     )
 
 
-def numbers(column: pa.ChunkedArray, mark: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def numbers(column: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:
     """The values, with NaN for a gap, and which cells hold something else."""
     if is_numeric(column):
         values = column.cast(pa.float64(), safe=False).to_numpy()
         return values, np.isinf(values)
-    good = _matches(column, _WRITTEN[mark])
-    bare = pc.replace_substring_regex(pc.if_else(good, column, None), f"[^-+0-9eE{mark}]", "")
-    values = pc.replace_substring(bare, mark, ".").cast(pa.float64())
+    written = pc.if_else(matches(column, _WRITTEN[mark]), column, None)
+    ungrouped = pc.replace_substring_regex(written, f"[^-+0-9eE{mark}]", "")
+    parsed = pc.replace_substring(ungrouped, mark, ".").cast(pa.float64())
     truth = pc.index_in(pc.utf8_lower(column), _TRUTH).cast(pa.float64())
-    values = pc.coalesce(values, truth).to_numpy()
+    values = pc.coalesce(parsed, truth).to_numpy()
     return values, ~np.isfinite(values) & ~gaps(column)

@@ -1,21 +1,25 @@
 """A user's training and test files, as one table with numbered classes."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from onebit.common.notes import Detail, Note, name_rows, on_rows
 from onebit.common.words import counted
-from onebit.datasets.classes import Names, check_known, choose_classes, number
-from onebit.datasets.encoding import Columns, Encoding
+from onebit.datasets.classes import Names, check_known, choose_classes, looks_measured, number
+from onebit.datasets.columns import Columns
 from onebit.datasets.own import Labelled
 from onebit.datasets.parameters import Reading
+from onebit.datasets.sampling import copies
+from onebit.datasets.spelling import match, match_categories, value_of, without_zero_decimals
 from onebit.errors import InputError
+from onebit.readers.encoded import check_encoded_size, on_gaps, on_pooled
 from onebit.readers.files import read_further, read_training
 from onebit.readers.npz import has_test_set, read_npz
+from onebit.readers.rows import Rows
 
 log = logging.getLogger(__name__)
 
@@ -27,81 +31,151 @@ def read_labelled(
     wanted: Sequence[str] | None = None,
 ) -> Labelled:
     """`train` and `test` each hold one file, or two for idx. `test` may be empty."""
-    log.info("Reading %s", train[0])
-    parts = [training := read_training(train, reading)]
-    columns = training.columns
-    width, position = training.layout or (None, None)
-    if test:
-        like = replace(Encoding.fit(columns, gaps=False), width=width, label_position=position)
-        parts.append(
-            read_further(test, replace(reading, label=reading.label or "y"), like, columns.names)
-        )
-    elif has_test_set(train[0]):
-        parts.append(read_npz(train[0], part="_test"))
-        if parts[1].columns.names != columns.names:
-            raise InputError(f"{train[0]}: X_test and X have different numbers of features.")
-    for path, part in zip([train[0], *test[:1]], parts, strict=False):
-        if part.labels is None:
-            raise InputError(f"{path} has no labels. To label its rows, run onebit classify.")
-
-    written = np.concatenate([np.asarray(part.labels) for part in parts])
-    names, notes = _merged(written)
-    notes = [*dict.fromkeys(note.text for part in parts for note in part.notes), *notes]
-    blank = np.concatenate([part.blank for part in parts])
-    in_training = np.arange(len(names)) < len(training.blank)
-    classes = choose_classes(names[in_training & (names != "")], wanted, str(train[0]))
+    path = train[0]
+    log.info("Reading %s", path)
+    rows = read_training(train, reading)
+    names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows, path.name)
     if not wanted:
-        check_known(names[~in_training & (names != "")], classes, str([*test, *train][0]))
-    labels = number(names, classes)
-    for left, reason in [
-        ((names == "") & ~blank, "for having no label"),
-        ((names != "") & (labels < 0), "for being of other classes"),
-    ]:
-        if left.any():
-            notes.append(f"{counted(left.sum(), 'row is', 'rows are')} left out {reason}.")
-    if len(parts) > 1 and not np.any(labels[~in_training] >= 0):
+        _refuse_measurements(names[names != ""], reading, path)
+    classes = choose_classes(names[names != ""], wanted, str(path))
+    table = _labelled(rows, names, classes, path.name)
+    encoding = table.encoding(np.arange(table.given))
+    check_encoded_size(str(path), table.given, encoding)
+    table = replace(table, notes=table.notes + merged + on_pooled(path.name, encoding))
+
+    if test:
+        path = test[0]
+        reading = replace(reading, label=reading.label or "y")
+        test_rows = read_further(test, reading, encoding, encoding.columns)
+        file = path.name
+    elif has_test_set(path):
+        test_rows = read_npz(path, part="_test")
+        if test_rows.columns.names != encoding.columns:
+            raise InputError(f"{path}: X_test and X have different numbers of features.")
+        file = "X_test"
+    else:
+        return table
+    test_names = _spelt_as(_labels_of(test_rows, path), np.unique(names).tolist())
+    if not wanted:
+        check_known(test_names[test_names != ""], classes, str(path))
+    tested = _labelled(test_rows, test_names, classes, file)
+    if not tested.given:
         raise InputError("The test file has no labelled row of the chosen classes.")
-    columns, kept = _joined([part.columns for part in parts]), labels >= 0
-    columns = columns if kept.all() else columns[kept]
-    if columns.has_gaps:
-        gaps = np.isnan(columns.X).sum(axis=0)
-        notes.append(
-            f"Medians fill {counted(gaps.sum(), 'gap', 'gaps')} "
-            f"in {counted(int(np.count_nonzero(gaps)), 'column', 'columns')}."
+    return _without_copied_test_rows(_joined(table, tested))
+
+
+def _labels_of(rows: Rows, path: Path) -> Names:
+    if rows.labels is None:
+        raise InputError(f"{path} has no labels. To label its rows, run onebit classify.")
+    return rows.labels
+
+
+def _refuse_measurements(labels: Names, reading: Reading, path: Path) -> None:
+    label = reading.label or "y"
+    if label not in reading.categorical and looks_measured(labels):
+        raise InputError(
+            f"{path}: the label {label!r} looks like a measurement, with "
+            f"{len(np.unique(labels)):,} different numbers in {len(labels):,} rows, and onebit "
+            "predicts classes. Cut it into a few ranges or, if its values are classes, list it "
+            "under categorical."
         )
-    return Labelled(
-        columns=columns,
-        labels=labels[kept],
-        given=int(np.sum(kept & in_training)),
-        classes=classes,
-        numbers=np.concatenate([part.numbers for part in parts])[kept],
-        read=int(np.sum(~training.blank)),
-        notes=notes,
-        layout=training.layout,
-    )
 
 
-def _merged(labels: Names) -> tuple[Names, list[str]]:
+def _with_whole_numbers_merged(labels: Names, rows: Rows, file: str) -> tuple[Names, list[Note]]:
     """1.0 is the class 1 if there is one; but 1.10 and 007 are names."""
-    found, notes = np.unique(labels).tolist(), []
-    for name in found:
-        if (match := re.fullmatch(r"(-?(?:0|[1-9]\d*))[.,]0+", name)) and match[1] in found:
-            notes.append(f"{np.sum(labels == name):,} labels {name} are read as {match[1]}.")
-            labels = np.where(labels == name, match[1], labels)
+    found = set(np.unique(labels).tolist())
+    notes = []
+    for name in sorted(found):
+        whole = without_zero_decimals(name)
+        if whole != name and whole in found:
+            numbers = rows.numbers[labels == name]
+            text = f"The label {name} is read as {whole}, in {name_rows(numbers, file)}."
+            detail = Detail.of_rows(f"label read as {whole}", file, numbers, value=name)
+            notes.append(Note(text, (detail,)))
+            labels = np.where(labels == name, whole, labels)
     return labels, notes
 
 
-def _joined(parts: list[Columns]) -> Columns:
-    if len(parts) == 1:
-        return parts[0]
-    first, second = parts
-    X, levels = np.vstack([first.X, second.X]), {}
+def _spelt_as(labels: Names, known: list[str]) -> Names:
+    """Test labels, in the training file's spelling."""
+    found, positions = np.unique(labels, return_inverse=True)
+    matches = match(found.tolist(), known, value_of)
+    return np.where(matches >= 0, np.array(known)[matches], found)[positions]
+
+
+def _labelled(rows: Rows, names: Names, classes: Names, file: str) -> Labelled:
+    """The rows of one file that have one of these classes."""
+    labels = number(names, classes)
+    unlabelled = (names == "") & ~rows.blank
+    other_classes = (names != "") & (labels < 0)
+    kept = labels >= 0
+    columns = rows.columns if kept.all() else rows.columns[kept]
+    notes = [
+        *rows.notes,
+        *on_rows("left out for having no label", file, rows.numbers[unlabelled]),
+        *on_rows("left out for being of other classes", file, rows.numbers[other_classes]),
+        *on_gaps(file, columns, rows.numbers[kept]),
+    ]
+    return Labelled(
+        columns=columns,
+        labels=labels[kept],
+        given=int(kept.sum()),
+        classes=classes,
+        numbers=rows.numbers[kept],
+        read=int(np.sum(~rows.blank)),
+        notes=notes,
+        files=(file,),
+        layout=rows.layout,
+    )
+
+
+def _joined(training: Labelled, test: Labelled) -> Labelled:
+    said = {note.text for note in training.notes}
+    return replace(
+        training,
+        columns=_joined_columns(training.columns, test.columns),
+        labels=np.concatenate([training.labels, test.labels]),
+        numbers=np.concatenate([training.numbers, test.numbers]),
+        notes=training.notes + [note for note in test.notes if note.text not in said],
+        files=training.files + test.files,
+    )
+
+
+def _joined_columns(first: Columns, second: Columns) -> Columns:
+    """The second's categories take the first's spelling, and any new ones follow those."""
+    X = np.vstack([first.X, second.X])
+    levels = {}
     for name, known in first.levels.items():
-        levels[name] = list(dict.fromkeys(known + second.levels[name]))
-        places = {level: code for code, level in enumerate(levels[name])}
-        codes, column = (
-            np.array([places[level] for level in second.levels[name]]),
-            first.names.index(name),
+        codes = match_categories(second.levels[name], known)
+        new = np.flatnonzero(codes < 0)
+        codes[new] = len(known) + np.arange(len(new))
+        levels[name] = known + [second.levels[name][position] for position in new]
+        X[len(first.X) :, first.names.index(name)] = codes[second.by_name[name].astype(int)]
+    return replace(first, X=X, levels=levels)
+
+
+def _without_copied_test_rows(table: Labelled) -> Labelled:
+    """A test row that copies a training row was not held out, and would flatter the model."""
+    copied = copies(table.columns.X, table.labels) < table.given
+    copied[: table.given] = False
+    if not copied.any():
+        return table
+    training_file, test_file = table.files
+    if copied[table.given :].all():
+        raise InputError(
+            f"Every row of {test_file} is a copy of a row of {training_file}, so it cannot measure "
+            "an error. Without a test file, rows are held out of the training file."
         )
-        X[len(first.X) :, column] = codes[second.X[:, column].astype(int)]
-    return Columns(X, first.names, levels)
+    numbers = table.numbers[copied]
+    text = (
+        f"{counted(len(numbers), 'test row is a copy', 'test rows are copies')} of training rows: "
+        f"{name_rows(numbers, test_file)}. The error is measured on the others."
+    )
+    note = Note(text, (Detail.of_rows("left out as a copy of a training row", test_file, numbers),))
+    return replace(
+        table,
+        columns=table.columns[~copied],
+        labels=table.labels[~copied],
+        numbers=table.numbers[~copied],
+        notes=[*table.notes, note],
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.notes import Note
-from onebit.datasets.encoding import Columns
+from onebit.datasets.columns import Columns
 from onebit.errors import InputError
 
 

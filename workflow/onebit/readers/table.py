@@ -1,4 +1,4 @@
-"""From a sheet's cells to columns: which are features, of what kind, and with what values."""
+"""From a sheet's cells to columns: which are features, and with what values."""
 
 import re
 from collections import Counter
@@ -10,107 +10,118 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from onebit.common.arrays import Integers
 from onebit.common.notes import Note
-from onebit.datasets.encoding import Columns, Encoding
+from onebit.datasets.columns import Columns
+from onebit.datasets.encoding import Encoding
 from onebit.datasets.parameters import Reading
+from onebit.datasets.spelling import category_of, without_zero_decimals
 from onebit.errors import InputError
-from onebit.readers import cells
+from onebit.readers import cells, table_notes, units
+from onebit.readers.cells import Mask
+from onebit.readers.column_kinds import Kind, kind_of
 from onebit.readers.rows import Rows, without_missing
 from onebit.readers.sheet import Sheet
 
-_NAMELESS = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0")
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(index|idx|id|no\.?|nr|key)|number|row.*|#)|.*[a-z]I[dD]")
-_FEW_CATEGORIES = 10  # so few different texts are categories, however few the rows
+_SAVED_INDEX = re.compile(r"__index_level_\d+__|level_0")
+_NAMELESS = re.compile(r"|Unnamed: \d+(\.\d+)?")
 _MOST_FAULTS = 10
+_MARKS = {"point": ".", "comma": ","}
+_FOR_TEXT = 'To classify free text, follow the section "Text" of docs/own-data.md.'
 
 
-def training_rows(sheet: Sheet, reading: Reading) -> Rows:
-    """Every column but the label, those ignored, and those that only name or number the rows."""
+def training_rows(sheet: Sheet, reading: Reading, blank: Mask | None = None) -> Rows:
+    """Every column but the label, those ignored, and those that only name or number the rows.
+
+    `blank` marks the rows that are no records, which by default are the empty ones.
+    """
+    if blank is None:
+        blank = _empty_rows(sheet)
+    kinds = _kinds(sheet, reading, blank)
+    categorical = {name for name, kind in kinds if kind is Kind.CATEGORIES}
+    used = (Kind.NUMBERS, Kind.RISING_NUMBERS, Kind.CATEGORIES)
+    names = [name for name, kind in kinds if kind in used]
+    notes = table_notes.on_kinds(sheet.source, kinds)
+    if not names:
+        sentences = [f"{sheet.source} has no feature columns.", *(note.text for note in notes)]
+        if any(kind is Kind.TEXT for _, kind in kinds):
+            sentences.append(_FOR_TEXT)
+        raise InputError(" ".join(sentences))
+    _check_names(sheet, names)
+    rows = _rows(sheet, reading, names, categorical, (), blank)
+    notes += rows.notes + table_notes.on_spellings(sheet.source, rows.columns)
+    return replace(rows, notes=notes)
+
+
+def further_rows(
+    sheet: Sheet,
+    reading: Reading,
+    encoding: Encoding,
+    needed: Sequence[str],
+    blank: Mask | None = None,
+) -> Rows:
+    """The `needed` columns by name, each read as it was in training."""
+    if blank is None:
+        blank = _empty_rows(sheet)
+    _check_names(sheet, [*filter(None, [reading.label]), *needed])
+    rows = _rows(sheet, reading, list(needed), encoding.categories, encoding.whole, blank)
+    for name, unit in rows.columns.units.items():
+        units.check_unit(sheet.source, name, rows.columns.by_name[name], unit, encoding)
+    return replace(rows, notes=rows.notes + table_notes.on_unseen(sheet.source, rows, encoding))
+
+
+def _kinds(sheet: Sheet, reading: Reading, blank: Mask) -> list[tuple[str, Kind]]:
+    """The name and the kind of each column that could be a feature."""
     chosen = {*reading.categorical, *reading.keep}
     _check_names(sheet, [*filter(None, [reading.label]), *reading.ignore, *chosen])
-    names, categorical, notes = list[str](), set(), []
-    filled = ~(blank := _blank(sheet))
+    kinds: list[tuple[str, Kind]] = []
     for position, (name, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
         if name == reading.label or name in reading.ignore:
             continue
-        column = column.filter(filled) if blank.any() else column
-        if nameless := _NAMELESS.fullmatch(name):
-            if column.null_count == len(column):
-                continue  # a delimiter ends each line
-            if names and not name.startswith(("_", "l")):
-                raise InputError(f"{sheet.source}: column {position + 1} has values but no name.")
-        kind = "it numbers or names the rows" if nameless else _kind(name, column, name in chosen)
-        if kind == "categories" or name in reading.categorical:
-            categorical.add(name)
-        elif kind != "numbers":
-            notes.append(f"Column {repr(name) if name else position + 1} is left out: {kind}.")
-            continue
-        names.append(name)
-    if not names:
-        raise InputError(" ".join([f"{sheet.source} has no feature columns.", *notes]))
-    _check_names(sheet, names)
-    rows = _rows(sheet, reading, names, categorical, ())
-    return replace(rows, notes=[*map(Note, notes), *rows.notes])
-
-
-def further_rows(sheet: Sheet, reading: Reading, encoding: Encoding, needed: Sequence[str]) -> Rows:
-    """The `needed` columns by name, each read as it was in training."""
-    _check_names(sheet, [*filter(None, [reading.label]), *needed])
-    return _rows(sheet, reading, list(needed), encoding.categories, encoding.whole)
+        if blank.any():
+            column = column.filter(~blank)
+        if name in reading.categorical:
+            kinds.append((name, Kind.CATEGORIES))
+        elif _SAVED_INDEX.fullmatch(name):
+            kinds.append((name, Kind.INDEX))
+        elif not _NAMELESS.fullmatch(name):
+            kinds.append((name, kind_of(name, column, name in chosen)))
+        elif column.null_count == len(column):
+            continue  # a delimiter ends each line
+        elif any(kind in (Kind.NUMBERS, Kind.CATEGORIES) for _, kind in kinds):
+            raise InputError(f"{sheet.source}: column {position + 1} has values but no name.")
+        else:
+            kinds.append((name or f"number {position + 1}", Kind.INDEX))
+    return kinds
 
 
 def _check_names(sheet: Sheet, names: Sequence[str]) -> None:
     counts = Counter(sheet.names)
-    if faults := [
-        f"{counts[n] or 'no'} columns named {n!r}" for n in dict.fromkeys(names) if counts[n] != 1
-    ]:
-        more = f", and {len(faults) - _MOST_FAULTS} more" if len(faults) > _MOST_FAULTS else ""
-        raise InputError(f"{sheet.source} has {', '.join(faults[:_MOST_FAULTS])}{more}.")
+    faults = [
+        f"{counts[name] or 'no'} columns named {name!r}"
+        for name in dict.fromkeys(names)
+        if counts[name] != 1
+    ]
+    if faults:
+        raise InputError(f"{sheet.source} has {', '.join(_first_faults(faults))}.")
 
 
-def _blank(sheet: Sheet) -> NDArray[np.bool_]:
-    blank = np.ones(len(sheet.row_numbers), bool)
+def _first_faults(faults: list[str]) -> list[str]:
+    if len(faults) <= _MOST_FAULTS:
+        return faults
+    return [*faults[:_MOST_FAULTS], f"and {len(faults) - _MOST_FAULTS} more"]
+
+
+def _empty_rows(sheet: Sheet) -> Mask:
+    empty = np.ones(len(sheet.row_numbers), bool)
     for column in sheet.columns:
-        is_text = pa.types.is_string(column.type)
-        blank &= np.asarray(pc.equal(cells.as_text(column), "") if is_text else pc.is_null(column))
-        if not blank.any():
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            empty &= np.asarray(pc.equal(cells.as_text(column), ""))
+        else:
+            empty &= np.asarray(pc.is_null(column))
+        if not empty.any():
             break
-    return blank
-
-
-def _kind(name: str, column: pa.ChunkedArray, kept: bool) -> str:
-    """`numbers`, `categories`, or the reason to leave the column out."""
-    if column.null_count == len(column):
-        return "it is empty"
-    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
-        return "its cells are not single values, or lists of equally many numbers"
-    if pa.types.is_temporal(column.type):
-        return "it holds dates or times"
-    if not cells.is_numeric(column):
-        text = cells.as_text(column)
-        if pa.types.is_dictionary(column.type) or not cells.holds_numbers(text):
-            distinct = len(text.unique())
-            free = distinct > max(_FEW_CATEGORIES, np.sum(~cells.gaps(text)) / 2) and not kept
-            return "it holds names or free text" if free else "categories"
-        column = text
-    return "it numbers the rows" if not kept and _is_id(name, column) else "numbers"
-
-
-def _is_id(name: str, column: pa.ChunkedArray) -> bool:
-    """Rows are often sorted by class, so their numbers would give the label away."""
-    if len(column) < 5 or np.any(np.modf(cells.numbers(column[:50], ".")[0])[0]):
-        return False
-    values = cells.numbers(column, ".")[0]
-    if np.any(np.modf(values)[0]):
-        return False
-    steps, distinct = np.diff(values), len(np.unique(values))
-    if _ID_NAME.fullmatch(name):
-        return distinct > 0.9 * len(values)
-    if len(values) < 10:
-        return bool(np.all(steps == 1))
-    return bool(
-        np.all(steps > 0) or np.all(steps < 0) or np.ptp(values) + 1 == distinct == len(values)
-    )
+    return empty
 
 
 def _rows(
@@ -119,64 +130,89 @@ def _rows(
     names: list[str],
     categorical: Collection[str],
     whole: Collection[str],
+    blank: Mask,
 ) -> Rows:
     """The sheet gives up its columns as they are copied, so that both are never held whole."""
-    blank = _blank(sheet)
-    count = len(blank) - int(np.argmin(blank[::-1])) if not blank.all() else 0
-    if not count:
+    if blank.all():
         raise InputError(f"{sheet.source} has no rows below its header.")
-    given = dict(zip(sheet.names, sheet.columns, strict=True))
+    count = int(np.flatnonzero(~blank)[-1]) + 1
+    given = {name: column[:count] for name, column in zip(sheet.names, sheet.columns, strict=True)}
     sheet.columns.clear()
-    labels = _labels(sheet, reading.label, given[reading.label])[:count] if reading.label else None
-    for name in names:
-        if pa.types.is_nested(given[name].type):
-            raise InputError(f"{sheet.source}, column {name!r}: each cell must hold one value.")
-        if name in categorical or not cells.is_numeric(given[name]):
-            given[name] = cells.as_text(given[name])
-    written = {
-        n: given[n] for n in names if n not in categorical and not cells.is_numeric(given[n])
-    }
-    mark = {"point": ".", "comma": ","}.get(reading.decimal or "")
-    mark = mark or cells.decimal_mark(sheet.source, written, sheet.delimiter, whole)
+    labels = _labels(sheet, reading.label, given[reading.label]) if reading.label else None
 
-    X, levels, faults = np.empty((len(names), count)), {}, []
+    unit_of = {name: "" for name in names if name not in categorical}
+    amounts = {}
+    for name in names:
+        if not cells.has_text_form(given[name]):
+            raise InputError(f"{sheet.source}, column {name!r}: each cell must hold one value.")
+        if name not in categorical and not cells.is_numeric(given[name]):
+            given[name] = cells.as_text(given[name])
+            unit_of[name] = units.common_unit(given[name])
+            amounts[name] = units.without_unit(given[name], unit_of[name])
+    if reading.decimal:
+        mark = _MARKS[reading.decimal]
+    else:
+        mark = cells.decimal_mark(sheet.source, amounts, sheet.delimiter, whole)
+
+    X = np.empty((len(names), count))
+    levels = {}
+    faults = []
     for position, name in enumerate(names):
         if position % (len(names) // 8 + 1) == 0:
             pa.default_memory_pool().release_unused()
-        column = given.pop(name)[:count]
+        column = given.pop(name)
         if name in categorical:
-            text = pc.if_else(cells.gaps(column), "", column)
-            found, X[position] = np.unique(cells.composed(text), return_inverse=True)
-            levels[name] = found.tolist()
+            levels[name], X[position] = _categories(column)
             continue
-        X[position], bad = cells.numbers(column, mark)
-        if bad.any():
-            row, others = int(bad.argmax()), f" (and {bad.sum() - 1} more)" * int(bad.sum() > 1)
-            faults.append(
-                f"row {sheet.row_numbers[row]}, column {name!r}: {str(column[row])[:50]!r}{others}"
-            )
+        values, wrong = cells.numbers(amounts.pop(name, column), mark)
+        X[position] = units.in_unit(values, unit_of[name])
+        if wrong.any():
+            faults.append(_fault(sheet, name, column, wrong))
     if faults:
-        more = [f"and {len(faults) - _MOST_FAULTS} more columns"] * (len(faults) > _MOST_FAULTS)
-        listed = "".join(f"\n  {sheet.source}, {fault}" for fault in faults[:_MOST_FAULTS] + more)
+        listed = "\n  ".join(_first_faults(faults))
         raise InputError(
-            f"These cells must hold a number or be empty:{listed}\n"
+            f"These cells must hold a number or be empty:\n  {listed}\n"
             "Mend them, or list their columns under ignore or categorical."
         )
-    notes = [Note("Commas are read as decimal marks.")] * (mark == ",")
-    return Rows(
-        Columns(X.T, names, levels), labels, sheet.row_numbers[:count], blank[:count], notes
-    )
+    columns = Columns(X.T, names, levels, unit_of)
+    notes = table_notes.on_units(sheet.source, columns)
+    if mark == ",":
+        notes.append(Note("Commas are read as decimal marks."))
+    return Rows(columns, labels, sheet.row_numbers[:count], blank[:count], notes)
+
+
+def _fault(sheet: Sheet, name: str, column: pa.ChunkedArray, wrong: Mask) -> str:
+    row = int(wrong.argmax())
+    cell = str(column[row])[:50]
+    fault = f"{sheet.source}, row {sheet.row_numbers[row]}, column {name!r}: {cell!r}"
+    if wrong.sum() > 1:
+        fault += f" (and {wrong.sum() - 1} more)"
+    return fault
+
+
+def _categories(column: pa.ChunkedArray) -> tuple[list[str], Integers]:
+    """The categories, in an order that their spelling does not change, and each cell's position."""
+    texts, positions = cells.distinct_texts(cells.as_text(column))
+    # pandas writes 3 as 3.0 in a column that has a gap.
+    shortened = [without_zero_decimals(text) for text in texts]
+    if len(set(shortened)) == len(set(texts)):
+        texts = shortened
+    levels = sorted(set(texts), key=lambda text: (category_of(text), text))
+    code_of = {level: code for code, level in enumerate(levels)}
+    return levels, np.array([code_of[text] for text in texts])[positions]
 
 
 def _labels(sheet: Sheet, name: str, column: pa.ChunkedArray) -> NDArray[np.str_]:
-    if pa.types.is_nested(column.type):
+    if not cells.has_text_form(column):
         raise InputError(
-            f"{sheet.source}, column {name!r}: each cell must hold one label, not a list."
+            f"{sheet.source}, column {name!r}: each cell must hold one label, not a list or bytes."
         )
     text = cells.as_text(column)
-    if (bad := ~np.asarray(pc.match_substring_regex(text, r"^[^\r\n]{0,200}$"))).any():
+    wrong = ~cells.matches(text, r"^[^\r\n]{0,200}$")
+    if wrong.any():
         raise InputError(
-            f"{sheet.source}, row {sheet.row_numbers[bad.argmax()]}, column {name!r}: "
+            f"{sheet.source}, row {sheet.row_numbers[wrong.argmax()]}, column {name!r}: "
             "a label must be one line of at most 200 characters."
         )
-    return without_missing(cells.composed(text).astype(str))
+    texts, positions = cells.distinct_texts(text)
+    return without_missing(np.array(texts, dtype=str))[positions]

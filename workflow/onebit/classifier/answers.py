@@ -1,0 +1,52 @@
+"""A stored model's answers for a file, as `onebit classify` prints them."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+
+from onebit.classifier.model import Model, load
+from onebit.common.arrays import Floats
+from onebit.common.notes import texts
+from onebit.common.spreadsheets import inert
+from onebit.datasets.parameters import Reading
+from onebit.readers.files import read_further
+from onebit.readers.rows import Rows
+
+
+def classify_file(
+    model_path: Path, path: Path, reading: Reading, probabilities: bool
+) -> tuple[str, list[str]]:
+    """One line for each record, and notes on rows that need a look."""
+    model = load(model_path)
+    rows = read_further([path], reading, model.encoding, model.needed_columns)
+    records = rows.columns
+    if rows.blank.any():
+        records = rows.columns[~rows.blank]
+        rows.columns.X[rows.blank] = 0
+    model.encoding.check_seen(records, model.needed_columns, str(path))
+    scores = model.table_scores(rows.columns)
+    write = _with_probabilities if probabilities else _labels_only
+    return write(model, scores, rows), texts(note for note in rows.notes if note.is_about_rows)
+
+
+def _labels_only(model: Model, scores: Floats, rows: Rows) -> str:
+    labels = model.classes_[scores.argmax(axis=1)].tolist()
+    return "".join(
+        "\n" if blank else f"{label}\n" for label, blank in zip(labels, rows.blank, strict=True)
+    )
+
+
+def _with_probabilities(model: Model, scores: Floats, rows: Rows) -> str:
+    classes = [inert(name) for name in model.classes_.tolist()]
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(["label", *classes])
+    rounded = np.round(model.probabilities(scores), 6)
+    for answer, chances, blank in zip(scores.argmax(axis=1), rounded, rows.blank, strict=True):
+        if blank:
+            table.writerow([""] * (1 + len(classes)))
+        else:
+            table.writerow([classes[answer], *chances])
+    return text.getvalue()
