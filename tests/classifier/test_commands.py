@@ -1,7 +1,6 @@
 """`onebit fit` and `onebit classify`, from a table to its labels."""
 
 import io
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,28 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from onebit import cli
 from support import blobs, run
 
 ONEBIT = Path(sys.executable).with_name("onebit")
 X, Y = blobs(300, 4, 3, distance=4)
 TABLE = pd.DataFrame(X.round(3), columns=list("abcd")).assign(y=np.array(["NA", "007", "=x"])[Y])
-
-
-@pytest.fixture(name="command")
-def _command(tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, **tables):
-        for name, table in tables.items():
-            text = table if isinstance(table, str) else table.to_csv(index=False)
-            Path(f"{name}.csv").write_text(text)
-        monkeypatch.setattr(sys, "argv", ["onebit", *line.split()])
-        cli.main()
-        printed = capfd.readouterr().out
-        return json.loads(printed) if "--json" in line else printed
-
-    return command
 
 
 FIT = "fit t.csv --label y -o m.npz"
@@ -47,7 +29,7 @@ def test_the_summary_is_true_of_the_model(command):
     assert (summary["rows"], summary["rows_used"], summary["doubtful_rows"][0]) == (200, 199, 6)
     assert summary["baseline"] > 0.6
     text = command(FIT)
-    assert all(part in text for part in ["'note' is left out", "no label", "m.npz", "±", "bytes"])
+    assert all(part in text for part in ["'note' is left out", "no label", "m.npz", "95% interval", "bytes"])
     chances = pd.read_csv(io.StringIO(command("classify m.npz u.csv --probabilities")))
     assert list(chances) == ["label", "007", "'=x", "NA"]
     assert chances.iloc[:, 1:].sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-5)

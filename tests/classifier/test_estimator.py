@@ -129,7 +129,10 @@ def test_frames_are_read_as_tables_are():
     with pytest.warns(UserWarning, match="'id' is left out"):
         model = CompactClassifier(bits=8).fit(frame, pd.Series(y == 1))
     assert model.predict(frame[["site", "b", "a"]]).tolist() == (y == 1).tolist()
-    assert model.predict(frame.assign(site="unseen")).shape == (300,)
+    with pytest.warns(UserWarning, match="'site' has 5 unseen values"):
+        assert model.predict(frame[:5].assign(site="unseen")).shape == (5,)
+    with pytest.raises(InputError, match="'site': 300 of 300 rows"):
+        model.predict(frame.assign(site="unseen"))
     with pytest.raises(InputError, match="no columns named 'site'"):
         model.predict(frame[["a", "b"]])
 

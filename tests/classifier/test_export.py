@@ -1,14 +1,11 @@
 """A model's file, its C header and its ONNX graph all give the same answers."""
 
-import ctypes
-import subprocess
-
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 
+from exports import in_c, in_onnx
 from onebit.classifier import CompactClassifier, load
 from onebit.classifier.c_header import c_header
 from onebit.classifier.onnx_file import onnx_file
@@ -16,11 +13,6 @@ from onebit.errors import InputError
 from support import ROOT, blobs, code_blocks, onebit
 
 NAMES = ['a"b\\', "*/ ??/", "é\n%s", "</script>"]
-GCC = ["gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC"]
-CALLER = """#include "m.h"
-int predict(const float *x) { return m_predict(x); }
-const char *name(int i) { return m_classes[i]; }
-"""
 SIZES = [
     *({"bits": bits} for bits in (1, "ternary", 2, 4, 8, 32)),
     {"nonzeros": 20},
@@ -30,33 +22,16 @@ SIZES = [
 ]
 
 
-def in_c(model, X, folder):
-    (folder / "m.h").write_text(c_header(model, "m"))
-    (folder / "m.c").write_text(CALLER)
-    subprocess.run([*GCC, "m.c", "-o", "m.so"], cwd=folder, check=True)
-    library = ctypes.CDLL(str(folder / "m.so"))
-    library.name.restype = ctypes.c_char_p
-    names = [library.name(i).decode() for i in range(len(model.classes_))]
-    assert names == list(map(str, model.classes_))
-    return np.array([library.predict(row.ctypes) for row in np.ascontiguousarray(X)])
-
-
-def in_onnx(model, X):
-    content = onnx_file(model)
-    onnx.checker.check_model(content, full_check=True)
-    return onnxruntime.InferenceSession(content).run(["label", "probabilities"], {"X": X})
-
-
 def check_exports(model, X, folder):
-    X = X.astype(np.float32)
     scores = model.scores(model.encode(X))
     second, first = np.sort(scores)[:, -2:].T
     clear = first - second > 1e-3
     assert clear.mean() > 0.95
     assert len(set(scores.argmax(axis=1))) >= min(3, len(model.classes_))
-    labels, probabilities = in_onnx(model, X)
+    labels, probabilities = in_onnx(onnx_file(model), X)
     assert (labels == scores.argmax(axis=1))[clear].all()
-    assert (in_c(model, X, folder) == scores.argmax(axis=1))[clear].all()
+    (folder / "m.h").write_text(c_header(model, "m"))
+    assert (in_c(folder / "m.h", X, model.classes_) == scores.argmax(axis=1))[clear].all()
     if model.arrays["kind"] == "compact":
         assert probabilities == pytest.approx(model.predict_proba(X), abs=1e-3)
 

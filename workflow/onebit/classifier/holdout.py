@@ -55,7 +55,7 @@ class Holdout:
         originals = copies(table.columns.X, table.labels)
         fold = fold_numbers(table.labels, originals, _FOLDS, generator(0, 0, Stream.SPLIT))
         held_so_far = np.cumsum(np.bincount(fold))
-        folds = range(min(np.sum(held_so_far < _ENOUGH_ROWS) + 1, len(held_so_far)))
+        folds = range(min(int(np.sum(held_so_far < _ENOUGH_ROWS)) + 1, len(held_so_far)))
         trained_on = [np.flatnonzero(fold != number) for number in folds]
         models = [self._train(rows)[0] for rows in trained_on]
         saved, fit = self._train(np.arange(table.given))

@@ -73,10 +73,10 @@ def onnx_file(model: Model) -> bytes:
         x = _random_features(graph, model, inputs)
     else:
         # An input with no weight must not count, whatever it holds.
-        counts = graph(
-            "Greater", graph("ReduceMax", graph("Abs", W), axes=[1], keepdims=0), graph.real(0.0)
-        )
-        x = inputs = graph("Where", counts, inputs, graph.real(0.0))
+        zero = graph.real(0.0)
+        largest = graph("ReduceMax", graph("Abs", W), axes=[1], keepdims=0)
+        inputs = graph("Where", graph("Greater", largest, zero), inputs, zero)
+        x = inputs
     stored = graph("Add", graph("MatMul", x, W), graph.real(model.parts["bias"]))
     scores = graph("Pad", stored, [0, k - model.shape[1], 0, 0])
     unanswered = graph("Or", graph.has_non_finite(inputs), graph.has_non_finite(scores))

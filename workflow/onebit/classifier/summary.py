@@ -138,7 +138,7 @@ def _labels(summary: Summary) -> str:
 
 def _model(summary: Summary) -> str:
     width = "ternary" if summary["bits"] == "ternary" else f"{summary['bits']}-bit"
-    text = f"{summary['nonzeros']:,} non-zero {width} weights"
+    text = counted(summary["nonzeros"], f"non-zero {width} weight", f"non-zero {width} weights")
     if summary["random_features"]:
         text += f" on {summary['random_features']:,} random features"
     return f"{text}; inference needs {summary['bytes']:,} bytes"

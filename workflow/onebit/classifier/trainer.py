@@ -296,11 +296,7 @@ class Trainer:
         # The offsets fold into the biases, with the weights as they are after rounding.
         bias = b[last] - b[0] * (self.columns == 1) - self.offset @ W
         arrays["bias"] = bias.astype(np.float64 if preparation.needs_doubles else np.float32)
-        # An input reaches a score through all the random features, with random signs.
-        first_layer = (
-            preparation.scale[:, None] * np.linalg.norm(W, axis=0) if preparation.hidden else W
-        )
-        if np.max(np.abs(preparation.spread.mean) @ np.abs(first_layer)) > LARGEST_32_BIT_TERMS:
+        if _needs_wide_inputs(preparation, W):
             arrays["input_type"] = np.array("float64")
         values = values.ravel()
         if size.nonzeros:
@@ -312,6 +308,14 @@ class Trainer:
 def _best(usual: Candidate, rivals: list[Candidate]) -> Candidate:
     better = [rival for rival in rivals if rival.verdict.beats(usual.verdict, _MARGIN)]
     return min(better, key=lambda candidate: candidate.verdict.loss, default=usual)
+
+
+def _needs_wide_inputs(preparation: Preparation, W: Floats) -> bool:
+    """Whether rounding a typical row to 32 bits would move its scores by more than a near tie."""
+    if preparation.hidden:
+        # An input reaches a score through all the random features, with random signs.
+        W = preparation.scale[:, None] * np.linalg.norm(W, axis=0)
+    return bool(np.max(np.abs(preparation.spread.mean) @ np.abs(W)) > LARGEST_32_BIT_TERMS)
 
 
 def _input_arrays(preparation: Preparation, d: int) -> Arrays:

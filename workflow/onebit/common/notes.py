@@ -72,7 +72,10 @@ def _runs(rows: ArrayLike) -> list[str]:
     numbers = np.unique(rows)
     firsts = numbers[~np.isin(numbers - 1, numbers)].tolist()
     lasts = numbers[~np.isin(numbers + 1, numbers)].tolist()
-    return [
-        str(first) if first == last else f"{first} to {last}"
-        for first, last in zip(firsts, lasts, strict=True)
-    ]
+    runs = []
+    for first, last in zip(firsts, lasts, strict=True):
+        if last - first > 1:
+            runs.append(f"{first} to {last}")
+        else:
+            runs += map(str, range(first, last + 1))
+    return runs

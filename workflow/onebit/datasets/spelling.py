@@ -65,7 +65,7 @@ def match(texts: Sequence[str], known: Sequence[str], meaning: Callable[[str], s
     if positions.min(initial=0) == 0:
         return positions
     alike = spellings(known, meaning)
-    for index in np.flatnonzero(positions < 0):
+    for index in np.flatnonzero(positions < 0).tolist():
         candidates = alike.get(meaning(texts[index]), [])
         if len(candidates) == 1:
             positions[index] = candidates[0]
@@ -76,7 +76,7 @@ def match_categories(texts: Sequence[str], known: Sequence[str]) -> Integers:
     """As `match`. If the empty category is known, it takes any other way to write a gap."""
     positions = match(texts, known, category_of)
     if "" in known:
-        for index in np.flatnonzero(positions < 0):
+        for index in np.flatnonzero(positions < 0).tolist():
             if category_of(texts[index]) in ("", *GAP_SIGNS):
                 positions[index] = known.index("")
     return positions

@@ -91,7 +91,8 @@ def _holds_numbers(text: pa.ChunkedArray) -> bool:
     numbers = text.filter(numeric).unique()
     words = distinct - len(numbers)
     if len(numbers) <= _FEW_NUMBERS and 2 * distinct <= len(text):
-        return np.sum(~readable) <= max(1, _STRAY_SHARE * len(text)) and readable.mean() > 0.5
+        stray = int(np.sum(~readable))
+        return stray <= max(1, _STRAY_SHARE * len(text)) and 2 * stray < len(text)
     if words >= len(numbers):
         return False
     many_words = words >= max(_FEW_WORDS, _STRAY_SHARE * len(numbers))

@@ -70,7 +70,7 @@ def on_unseen(source: str, rows: Rows, encoding: Encoding) -> list[Note]:
         numbers = rows.numbers[unseen]
         text = (
             f"Column {name!r} has {counted(len(unseen), 'unseen value', 'unseen values')}, in "
-            f"{name_rows(numbers, file)}: {quoted(values)}. No category of it counts there."
+            f"{name_rows(numbers, file)}: {quoted(values)}. The model ignores the column there."
         )
         notes.append(Note(text, (Detail.of_rows("unseen category", file, numbers, name),)))
     return notes
