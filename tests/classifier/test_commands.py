@@ -29,7 +29,10 @@ def test_the_summary_is_true_of_the_model(command):
     assert (summary["rows"], summary["rows_used"], summary["doubtful_rows"][0]) == (200, 199, 6)
     assert summary["baseline"] > 0.6
     text = command(FIT)
-    assert all(part in text for part in ["'note' is left out", "no label", "m.npz", "95% interval", "bytes"])
+    assert all(
+        part in text
+        for part in ["'note' is left out", "no label", "m.npz", "95% interval", "bytes"]
+    )
     chances = pd.read_csv(io.StringIO(command("classify m.npz u.csv --probabilities")))
     assert list(chances) == ["label", "007", "'=x", "NA"]
     assert chances.iloc[:, 1:].sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-5)

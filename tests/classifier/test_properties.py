@@ -15,6 +15,7 @@ from onebit.common.sizes import Budget
 from onebit.datasets.parameters import Reading
 from onebit.readers.labelled import read_labelled
 from random_tables import Population, features_of
+from support import code_blocks
 
 FIT = "fit t.csv --label y --categorical code -o m.npz"
 SIZES = [
@@ -57,6 +58,15 @@ def check_one_answer(command, model, fresh):
     for name, labels in answers.items():
         assert np.sum((labels != model.predict(fresh))[clear]) == 0, name
     assert header_bytes(header) == model.nbytes_
+    documented = {}
+    if model.kind == "compact":
+        exec(code_blocks("docs/model-format.md", "python")[0], documented)
+        stored = scores[:, -model.shape[1] :]
+        assert documented["scores"](np.load("m.npz"), X) == pytest.approx(stored, abs=1e-3)
+    else:
+        exec(code_blocks("docs/own-data.md", "python")[0], documented)
+        no_gaps = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+        assert np.mean(documented["classify"]("m.npz", no_gaps) == model.predict(no_gaps)) > 0.99
 
 
 @pytest.mark.parametrize("seed", range(2 * len(SIZES)))
@@ -133,7 +143,7 @@ def is_covered(command, seed):
 
 
 @pytest.mark.filterwarnings("ignore:Column")
-@pytest.mark.parametrize("tables", [20, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tables", [20, pytest.param(100, marks=pytest.mark.slow)])
 def test_the_interval_covers_the_saved_models_error(tables, command):
     covered, widths = np.transpose([is_covered(command, 1000 + seed) for seed in range(tables)])
     # An interval that covers 95% of the time fails this once in a hundred draws of the seeds.

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from exports import header_bytes, in_c, in_onnx
 from onebit.classifier import load
+from onebit.classifier.c_header import c_header
+from onebit.classifier.onnx_file import onnx_file
 from onebit.pipeline import storage
 from support import ROOT
 
@@ -21,6 +24,21 @@ def test_models_give_the_labels_that_they_gave(folder):
         assert model.predict(table).tolist() == labels
         if not model.encoding.categories:
             assert model.predict(table[model.features].to_numpy()).tolist() == labels
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_their_exports_give_those_labels_too(folder, tmp_path):
+    table = pd.read_csv(folder / "labels.csv")
+    header = tmp_path / "m.h"
+    for path in folder.glob("*.npz"):
+        model = load(path)
+        X = model.encode(table)
+        header.write_text(c_header(model, "m"))
+        for answers in (in_c(header, X, model.classes_), in_onnx(onnx_file(model), X)[0]):
+            assert model.classes_[answers].tolist() == table[path.stem].tolist(), path.stem
+        assert header_bytes(header) == model.nbytes_
+        if folder.name in ("v1", "v2"):
+            assert "m_predict(const float *x)" in header.read_text()
 
 
 def test_weights_still_have_their_objective():

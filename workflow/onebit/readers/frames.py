@@ -86,4 +86,5 @@ def _arrow_column(values: Any) -> pa.Array:
 
 
 def _as_text(values: Any) -> pa.Array:
-    return pa.array(values.astype(object).map(str), pa.string(), mask=values.isna().to_numpy())
+    texts = [str(value) for value in values]
+    return pa.array(texts, pa.string(), mask=values.isna().to_numpy())
