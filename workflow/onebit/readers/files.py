@@ -1,69 +1,51 @@
 """Any data file, by its name: for training, for testing, or to be classified."""
 
 import csv
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
-from zipfile import BadZipFile
+
+import pyarrow as pa
 
 from onebit.common.notes import Note
 from onebit.datasets.encoding import Encoding
 from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
+from onebit.readers.delimited import check_not_libsvm, read_delimited
+from onebit.readers.formats import file_format
+from onebit.readers.headers import check_not_a_record, check_not_repeated
 from onebit.readers.idx import read_idx
 from onebit.readers.limits import check_file_size
 from onebit.readers.npz import read_npy, read_npz
 from onebit.readers.rows import Rows, from_arrays
-
-if TYPE_CHECKING:
-    from onebit.readers.sheet import Sheet
-
-_UNREAD = {
-    ".arff",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".zip",
-    ".xz",
-    ".7z",
-    ".tar",
-    ".pkl",
-    ".pickle",
-}
-_UNREAD |= {".h5", ".hdf5", ".mat", ".feather", ".rds", ".rdata", ".sav", ".dta", ".numbers", ".pt"}
-
-
-def is_array_file(path: Path) -> bool:
-    return path.suffix.lower() == ".npz" or path.name.removesuffix(".gz").endswith("-ubyte")
+from onebit.readers.sheet import Sheet, from_array, numbered, tidy
+from onebit.readers.table import further_rows, training_rows
+from onebit.readers.text import Text
 
 
 def read_training(paths: Sequence[Path], reading: Reading) -> Rows:
     """`paths` is one file, or the images and the labels of idx."""
     path = paths[0]
     with _naming(path):
-        if is_array_file(path):
-            return read_npz(path) if path.suffix.lower() == ".npz" else read_idx(*paths)
-        from onebit.readers.delimited import NO_HEADER
-        from onebit.readers.table import training_rows
-
-        if not reading.label:
+        kind = file_format(path)
+        if kind in ("npz", "idx"):
+            return _arrays(paths, labelled=True)
+        reading = _with_tidy_names(reading)
+        label = reading.label
+        if not label:
+            if kind == "text":
+                check_not_libsvm(path, Text(path).first_lines())
             raise InputError(f"{path} is a table, so name the column of its classes with --label.")
-        sheet, notes = _sheet(path, reading, reading.label, {reading.label, *reading.categorical})
-        if reading.label.startswith("-") and not reading.header:
-            reading = replace(reading, label=_from_end(sheet.names, reading.label))
-        rows = training_rows(sheet, reading)
-        if not reading.header or path.suffix.lower() == ".npy":
-            rows = replace(rows, layout=(len(sheet.names), int(str(reading.label))))
-        elif sheet.delimiter and rows.labels is not None and reading.label in rows.labels:
-            row = rows.numbers[rows.labels.tolist().index(reading.label)]
-            raise InputError(
-                f"{path}, row {row}: the label is {reading.label!r}, the name of its own column. "
-                f"If the header is repeated there, delete it. {NO_HEADER}"
-            )
+        as_text = {label, *reading.categorical}
+        sheet, notes = _sheet(path, reading, label, as_text, lambda n: n not in reading.ignore)
+        if not reading.header:
+            label = _from_end(sheet.names, label)
+        elif kind in ("text", "xlsx"):
+            check_not_a_record(sheet, label)
+        rows = training_rows(sheet, replace(reading, label=label))
+        if not reading.header or kind == "npy":
+            rows = replace(rows, layout=(len(sheet.names), int(label)))
         return replace(rows, notes=notes + rows.notes)
 
 
@@ -73,17 +55,16 @@ def read_further(
     """Rows with the `needed` columns of the training file; labelled, if `reading` has a label."""
     path = paths[0]
     with _naming(path):
-        if is_array_file(path) or (path.suffix.lower() == ".npy" and encoding.width is None):
-            return _as_trained(path, _arrays(paths, labelled=reading.label is not None), encoding)
-        from onebit.readers.table import further_rows
-
-        reading = replace(reading, header=reading.header and encoding.width is None)
-        known = [*needed, *encoding.columns][0]
-        sheet, notes = _sheet(path, reading, known, {reading.label or "", *encoding.categories})
-        if not reading.header:
-            sheet = replace(sheet, names=_names_by_position(sheet, encoding))
-            if reading.label and encoding.label_position is not None:
-                reading = replace(reading, label=str(encoding.label_position))
+        kind = file_format(path)
+        if kind in ("npz", "idx") or (kind == "npy" and encoding.width is None):
+            arrays = _arrays(paths, labelled=reading.label is not None)
+            return _as_trained(path, arrays, encoding)
+        reading = _with_tidy_names(reading)
+        if encoding.width is not None:
+            reading = replace(reading, header=False)
+        sheet, notes = _further_sheet(path, reading, encoding, needed)
+        if not reading.header and reading.label and encoding.label_position is not None:
+            reading = replace(reading, label=str(encoding.label_position))
         if reading.label and reading.label not in sheet.names:
             raise InputError(
                 f"{path} has no column {reading.label!r}, so it cannot measure an error. "
@@ -93,30 +74,65 @@ def read_further(
         return replace(rows, notes=notes + rows.notes)
 
 
+def _with_tidy_names(reading: Reading) -> Reading:
+    """Names that the user typed, in the form that a sheet's have."""
+    return replace(
+        reading,
+        label=reading.label and tidy(reading.label),
+        ignore=tuple(map(tidy, reading.ignore)),
+        categorical=tuple(map(tidy, reading.categorical)),
+        keep=tuple(map(tidy, reading.keep)),
+    )
+
+
 def _arrays(paths: Sequence[Path], labelled: bool) -> Rows:
-    if (suffix := paths[0].suffix.lower()) == ".npy":
-        return from_arrays(paths[0], read_npy(paths[0]), None)
-    return read_npz(paths[0], labelled) if suffix == ".npz" else read_idx(*paths)
+    path = paths[0]
+    kind = file_format(path)
+    if kind == "npy":
+        return from_arrays(path, read_npy(path), None)
+    if kind == "npz":
+        return read_npz(path, labelled)
+    return read_idx(*paths)
 
 
 def _as_trained(path: Path, rows: Rows, encoding: Encoding) -> Rows:
     """An array has no names, so its columns are the training file's, in order."""
     if len(rows.columns.names) != len(encoding.columns) or encoding.categories:
+        among = ", among them categories" if encoding.categories else ""
         raise InputError(
             f"{path} has {len(rows.columns.names)} features, "
-            f"but the model takes {len(encoding.columns)}"
-            + (", among them categories." if encoding.categories else ".")
+            f"but the model takes {len(encoding.columns)}{among}."
         )
     return replace(rows, columns=replace(rows.columns, names=encoding.columns))
 
 
-def _from_end(names: list[str], position: str) -> str:
-    return dict(zip(map(str, range(-len(names), 0)), names, strict=True)).get(position, position)
+def _from_end(names: list[str], label: str) -> str:
+    """The last column is also -1."""
+    by_position = {str(position - len(names)): name for position, name in enumerate(names)}
+    return by_position.get(label, label)
 
 
-def _names_by_position(sheet: "Sheet", encoding: Encoding) -> list[str]:
+def _further_sheet(
+    path: Path, reading: Reading, encoding: Encoding, needed: list[str]
+) -> tuple[Sheet, list[Note]]:
+    """Its columns are named as the model names them."""
+    label = reading.label or ""
+    known = tidy((needed or encoding.columns)[0])
+    as_text = {label, *map(tidy, encoding.categories)}
+    used = {label, *map(tidy, needed)}
+    sheet, notes = _sheet(path, reading, known, as_text, lambda n: n in used or not reading.header)
+    if reading.header:
+        # A model of a data frame has the frame's names, which need not be tidy.
+        spellings = {tidy(name): name for name in encoding.columns}
+        names = [spellings.get(name, name) for name in sheet.names]
+    else:
+        names = _names_by_position(sheet, encoding)
+    return replace(sheet, names=names), notes
+
+
+def _names_by_position(sheet: Sheet, encoding: Encoding) -> list[str]:
     """A table without a header is laid out as the training table was, with or without its label."""
-    names = encoding.columns if encoding.width is None else list(map(str, range(encoding.width)))
+    names = encoding.columns if encoding.width is None else numbered(encoding.width)
     unlabelled = [name for name in names if name != str(encoding.label_position)]
     for layout in (names, unlabelled):
         if len(layout) == len(sheet.names):
@@ -127,35 +143,29 @@ def _names_by_position(sheet: "Sheet", encoding: Encoding) -> list[str]:
 
 
 def _sheet(
-    path: Path, reading: Reading, known: str, as_text: set[str]
-) -> tuple["Sheet", list[Note]]:
-    import pyarrow as pa
+    path: Path, reading: Reading, known: str, as_text: set[str], is_used: Callable[[str], bool]
+) -> tuple[Sheet, list[Note]]:
+    """`known` is a column that shows where the header is."""
+    kind = file_format(path)
+    in_header = known if reading.header else None
+    notes: list[Note] = []
+    if kind == "npy":
+        sheet = from_array(path, read_npy(path))
+    elif kind == "parquet":
+        from onebit.readers.parquet import read_parquet  # slow to import, as is the next
 
-    from onebit.readers import sheet
-    from onebit.readers.delimited import Text, read_delimited
+        sheet = read_parquet(path, {*as_text, *reading.ignore})
+    elif kind == "xlsx":
+        from onebit.readers.workbook import read_workbook
 
-    suffix, text, notes = (
-        path.suffix.lower(),
-        Text(path, lambda: pa.input_stream(path)),
-        list[Note](),
-    )
-    if unread := _UNREAD & {each.lower() for each in path.suffixes[-1 - (suffix == ".gz") :]}:
-        raise InputError(
-            f"{path}: {min(unread)} files are not read. Save it as CSV, xlsx or Parquet."
-        )
-    if suffix in (".parquet", ".pq"):
-        return sheet.read_parquet(path, {*as_text, *reading.ignore}), notes
-    if suffix == ".npy":
-        return sheet.from_array(path, read_npy(path)), notes
-    if suffix in (".xlsx", ".xlsm"):
-        content, others = sheet.workbook_as_csv(path)
-        text = Text(path, lambda: pa.BufferReader(content))
-        notes += [Note(f"Sheet {name!r} is left out: only the first is read.") for name in others]
-    # Without a header the positions may shift, and any column may turn out to be text.
-    typed = reading.header and reading.decimal != "comma"
-    return read_delimited(
-        text, known if reading.header else None, as_text if typed else None
-    ), notes
+        sheet, notes = read_workbook(path, in_header, as_text, is_used, reading.decimal)
+    elif reading.header and reading.decimal != "comma":
+        sheet = read_delimited(path, in_header, as_text)
+    else:
+        # Without a header the positions may shift, and any column may turn out to be text.
+        sheet = read_delimited(path, in_header, None)
+    check_not_repeated(sheet)
+    return sheet, notes
 
 
 @contextmanager
@@ -169,13 +179,5 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not fit in the memory that is available.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or Parquet.") from error
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        NotImplementedError,
-        csv.Error,
-        BadZipFile,
-        zlib.error,
-    ) as error:
+    except (OSError, EOFError, ValueError, KeyError, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.errors import InputError
-from onebit.readers.limits import check_shape
+from onebit.readers.formats import compression
+from onebit.readers.limits import check_shape, check_unpacked_size
 from onebit.readers.rows import Rows, from_arrays
 
 IDX_FILES = {
@@ -22,7 +23,10 @@ _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: "i2", 0x0C: "i4", 0x0D: "f4", 0x0E: "f8"
 
 
 def find(folder: Path, name: str) -> Path | None:
-    return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
+    for path in (folder / name, folder / f"{name}.gz"):
+        if path.is_file():
+            return path
+    return None
 
 
 def part_files(folder: Path, part: str) -> tuple[Path, ...]:
@@ -36,7 +40,9 @@ def part_files(folder: Path, part: str) -> tuple[Path, ...]:
 
 
 def opened(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+    if compression(path) == "gzip":
+        return gzip.open(path)
+    return path.open("rb")
 
 
 def read_header(file: BufferedIOBase) -> tuple[tuple[int, ...], str]:
@@ -52,7 +58,11 @@ def read_array(path: Path) -> NDArray:
         with opened(path) as file:
             shape, dtype = read_header(file)
             check_shape(path, shape[0], math.prod(shape[1:]))
-            values = np.frombuffer(file.read(), dtype=f">{dtype}")
+            size = math.prod(shape) * np.dtype(dtype).itemsize
+            check_unpacked_size(path, size)
+            values = np.frombuffer(file.read(size), dtype=f">{dtype}")
+            if file.read(1):
+                raise ValueError("it holds more values than it declares")
         return values.reshape(shape).astype(dtype, copy=False)
     except InputError:
         raise

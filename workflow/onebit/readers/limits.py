@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import psutil
+
 from onebit.errors import InputError
 
 MAX_FILE_BYTES = 16_000_000_000
@@ -11,16 +13,39 @@ MAX_RANK = 20_000  # the smaller of rows and features: the side of the Gram matr
 
 
 def check_file_size(path: Path) -> None:
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
         raise InputError(
             f"{path} is {size / 1e9:.1f} GB; the limit is {MAX_FILE_BYTES / 1e9:g} GB."
         )
 
 
+def check_unpacked_size(path: Path, size: int) -> None:
+    """`size` counts the bytes that a compressed file is known to hold so far."""
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES / 1e9:g} GB.")
+    memory = _memory()
+    if size > memory:
+        raise InputError(
+            f"{path} unpacks to more than the {memory / 1e9:.1f} GB of memory that is available."
+        )
+
+
+def _memory() -> int:
+    """The most bytes that this process could hold."""
+    memory = psutil.virtual_memory().total
+    if hasattr(psutil, "RLIMIT_AS"):  # only on Linux and FreeBSD
+        limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            return min(memory, limit)
+    return memory
+
+
 def check_shape(path: Path, rows: int, features: int) -> None:
+    values = rows * max(features, 1)  # a row takes room even if it has no feature
     for size, limit, what in [
         (features, MAX_FEATURES, "features"),
-        (rows * features, MAX_CELLS, "values in all"),
+        (values, MAX_CELLS, "values in all"),
         (min(rows, features), MAX_RANK, "for the smaller of the two"),
     ]:
         if size > limit:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.errors import InputError
-from onebit.readers.limits import check_shape
+from onebit.readers.limits import check_shape, check_unpacked_size
 from onebit.readers.rows import Rows, from_arrays
 
 
@@ -17,10 +17,8 @@ def array_shape(archive: ZipFile, name: str) -> tuple[int, ...]:
     with archive.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-    if (
-        not dtype.hasobject
-        and math.prod(shape) * dtype.itemsize > archive.getinfo(member.name).file_size
-    ):
+    declared = math.prod(shape) * dtype.itemsize
+    if not dtype.hasobject and declared > archive.getinfo(member.name).file_size:
         raise ValueError(f"{name} declares the shape {shape}, but holds fewer values")
     return shape
 
@@ -34,16 +32,22 @@ def has_test_set(path: Path) -> bool:
 
 def read_npz(path: Path, labelled: bool = True, part: str = "") -> Rows:
     """`part` is "_test" for the test set that an archive may hold too."""
-    wanted = [f"X{part}", f"y{part}"][: 1 + labelled]
+    wanted = [f"X{part}"]
+    if labelled:
+        wanted.append(f"y{part}")
     try:
         with ZipFile(path) as archive:
             held = [name.removesuffix(".npy") for name in archive.namelist()]
             if not set(wanted) <= set(held):
                 raise InputError(f"{path} must hold {' and '.join(wanted)}, but holds {held}.")
-            shape, *_ = (array_shape(archive, name) for name in wanted)
-            check_shape(path, math.prod(shape[:1]), math.prod(shape[1:]))
+            for name in wanted:
+                shape = array_shape(archive, name)
+                check_shape(path, math.prod(shape[:1]), math.prod(shape[1:]))
+                check_unpacked_size(path, archive.getinfo(f"{name}.npy").file_size)
         with np.load(path) as arrays:
-            return from_arrays(path, arrays[wanted[0]], arrays[wanted[1]] if labelled else None)
+            X = arrays[f"X{part}"]
+            y = arrays[f"y{part}"] if labelled else None
+        return from_arrays(path, X, y)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, BadZipFile, zlib.error) as error:
