@@ -404,6 +404,15 @@ def test_the_size_limit_holds_for_unpacked_bytes(suffix, tmp_path, monkeypatch):
         read(path)
 
 
+def test_a_gzip_far_past_the_limit_is_refused_from_its_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "_RATE_KNOWN_AFTER", 1)
+    path = tmp_path / "t.csv.gz"
+    megabyte = gzip.compress(b"1,u\n" * 250_000)
+    path.write_bytes(gzip.compress(b"a,y\n") + megabyte * 20_000)
+    with pytest.raises(InputError, match=r"would unpack to about \d+ GB"):
+        read(path)
+
+
 @pytest.mark.parametrize(
     "cells",
     [

@@ -10,6 +10,8 @@ MAX_FILE_BYTES = 16_000_000_000
 MAX_CELLS = 1_000_000_000
 MAX_FEATURES = 1_000_000
 MAX_RANK = 20_000  # the smaller of rows and features: the side of the Gram matrix
+_RATE_KNOWN_AFTER = 250_000_000  # unpacked bytes
+_EXTREME_RATE = 200  # a table of measurements unpacks to about three times its size
 
 
 def check_file_size(path: Path) -> None:
@@ -28,6 +30,19 @@ def check_unpacked_size(path: Path, size: int) -> None:
     if size > memory:
         raise InputError(
             f"{path} unpacks to more than the {memory / 1e9:.1f} GB of memory that is available."
+        )
+
+
+def check_unpacking_rate(path: Path, packed: int, size: int) -> None:
+    """The first `packed` bytes gave `size`. Unpacking as far as the limit could take a minute."""
+    rate = size / packed
+    if size < _RATE_KNOWN_AFTER or rate < _EXTREME_RATE:
+        return
+    expected = rate * path.stat().st_size
+    if expected > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path} would unpack to about {expected / 1e9:.0f} GB, to judge by its start; "
+            f"the limit is {MAX_FILE_BYTES / 1e9:g} GB. If it holds less, unpack it first."
         )
 
 

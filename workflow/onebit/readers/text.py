@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from onebit.errors import InputError
 from onebit.readers.formats import compression
-from onebit.readers.limits import check_shape, check_unpacked_size
+from onebit.readers.limits import check_shape, check_unpacked_size, check_unpacking_rate
 
 LONGEST_LINE = 50_000_000
 _FIRST_LINES = 40
@@ -56,15 +56,17 @@ class Text:
         rows = -header_lines
         size = 0
         previous = b""
-        with self.opened() as file:
+        codec = compression(self.path)
+        with pa.OSFile(str(self.path)) as raw, pa.input_stream(raw, compression=codec) as file:
             while block := file.read(_BLOCK_BYTES):
                 rows += _line_ends(block)
                 if previous.endswith(b"\r") and block.startswith(b"\n"):
                     rows -= 1
                 check_shape(self.path, rows, features)
                 size += len(block)
-                if compression(self.path):
+                if codec:
                     check_unpacked_size(self.path, size)
+                    check_unpacking_rate(self.path, raw.tell(), size)
                 previous = block
 
 
