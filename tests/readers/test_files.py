@@ -236,6 +236,7 @@ def test_the_first_visible_worksheet_is_read(xlsx):
         (rb"</sheetData>.*", b"", "damaged workbook"),
         (rb't="n"><v>20<', b't="s"><v>20<', "damaged workbook"),
         (rb'<row r="4"', b'<row r="4000000000"', "damaged workbook"),
+        (rb'Target="/xl/worksheets/sheet1', b'Target="/xl/lost', "sheet 'Sheet' is missing"),
         (rb'state="visible"', b'state="hidden"', "no visible worksheet"),
     ],
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
 from openpyxl import load_workbook
@@ -19,6 +20,7 @@ from onebit.readers.limits import check_unpacked_size
 Cells = dict[int, dict[int, Any]]
 
 _LAST_ROW = 1_048_576
+_LIST_OF_SHEETS = "xl/workbook.xml"
 _STRICT_NAMESPACE = b"http://purl.oclc.org/ooxml/"
 
 
@@ -74,11 +76,24 @@ def _check_archive(path: Path) -> None:
 def _first_visible(path: Path, data_only: bool) -> Iterator[Any]:
     book = load_workbook(path, read_only=True, data_only=data_only, keep_links=False)
     with closing(book):
+        _check_none_lost(path, book.sheetnames)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if not visible:
             raise InputError(f"{path} has no visible worksheet.")
         visible[0].reset_dimensions()  # some programs state them wrongly
         yield visible[0]
+
+
+def _check_none_lost(path: Path, found: list[str]) -> None:
+    """openpyxl skips a sheet whose cells are missing, and the next would be read in its place."""
+    with ZipFile(path) as archive:
+        if _LIST_OF_SHEETS not in archive.namelist():
+            return
+        listed = ElementTree.fromstring(archive.read(_LIST_OF_SHEETS))
+    for sheet in listed.iterfind("{*}sheets/{*}sheet"):
+        title = sheet.get("name")
+        if sheet.get("state", "visible") == "visible" and title not in found:
+            raise ValueError(f"its sheet {title!r} is missing")
 
 
 def _filled_cells(sheet: Any) -> Cells:
