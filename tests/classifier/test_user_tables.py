@@ -83,7 +83,7 @@ def test_unseen_categories_are_counted_and_a_column_of_them_is_refused(command):
     command(QUICK, t=table)
     table.loc[[3, 4], "c"] = "new"
     assert len(command("classify m.npz u.csv", u=table).split()) == 240
-    assert "'c' has 2 unseen values, in rows 5 and 6 of u.csv: 'new'" in command.stderr
+    assert "'c' has 2 unseen values, in rows 5 and 6: 'new'" in command.stderr
     for line in ("classify m.npz u.csv", f"{QUICK} --test u.csv"):
         with pytest.raises(SystemExit, match="column 'c': 100 of 100 rows hold categories"):
             command(line, u=decided_by(["A1", "B1"], 100))
@@ -132,7 +132,7 @@ def test_test_rows_that_copy_training_rows_are_not_counted(command):
     honest = command(f"{QUICK} --test u.csv", t=table[:100], u=table[100:])
     leaked = command(f"{QUICK} --test u.csv", u=table[70:])
     assert (leaked["error"], leaked["held_out_rows"]) == (honest["error"], 30)
-    assert "30 test rows are copies of training rows" in leaked["notes"][0]
+    assert "test file: 30 rows are left out for copying a training row" in leaked["notes"][0]
     with pytest.raises(SystemExit, match="Every row of t.csv is a copy"):
         command(f"{QUICK} --test t.csv")
 

@@ -146,7 +146,7 @@ def test_encodings_are_fitted_to_the_given_rows_alone(tmp_path):
     table = read(tmp_path, "a,site,y\n1,n,u\n,s,v\n4,n,u\n100,far,v\n")
     encoding = table.encoding(np.arange(3))
     assert encoding.features == ["a", "site=n", "site=s"]
-    expected = [[1, 1, 0], [2.5, 0, 1], [4, 1, 0], [100, 0, 0]]
+    expected = [[1, 1, 0, 0], [2.5, 0, 1, 1], [4, 1, 0, 0], [100, 0, 0, 0]]
     assert encoding.apply(table.columns).tolist() == expected
 
 

@@ -23,6 +23,6 @@ def main(files: list[Path], dataset: str, block: Block[OwnData]) -> None:
         levels=[json.dumps(table.columns.levels)],
         labels=table.labels,
         row_numbers=table.numbers,
-        files=table.files,
+        training_rows=table.given,
         notes=[json.dumps([asdict(note) for note in table.notes])],
     )

@@ -211,31 +211,31 @@ class Fit:
         model = Model(arrays | {"features": np.array(list(map(str, range(self.X.shape[1]))))})
         return Fitted(model.with_encoding(self.encoding) if self.encoding else model, candidate)
 
-    def notes(self, file: str, numbers: Integers) -> list[Note]:
-        """What the training left out or changed. `numbers` are the rows' in their `file`."""
+    def notes(self, numbers: Integers) -> list[Note]:
+        """What the training left out or changed. `numbers` are the rows' in their file."""
         notes = []
         spread = self.spread
         constant = [self._name(j) for j in np.delete(np.arange(self.X.shape[1]), spread.used)]
         if constant:
-            details = tuple(Detail("left out as constant", file, name) for name in constant)
+            details = tuple(Detail("left out as constant", name) for name in constant)
             notes.append(Note(f"Left out as constant: {quoted(constant)}.", details))
         if spread.clipped.any():
             names = [self._name(j) for j in spread.used[spread.clipped]]
             gross = spread.gross_values(self.X)
             details = tuple(
-                Detail.of_rows("extreme value", file, numbers[np.flatnonzero(rows)], name)
+                Detail.of_rows("extreme value", numbers[np.flatnonzero(rows)], name)
                 for name, rows in zip(names, gross.T, strict=True)
             )
-            where = name_rows(numbers[np.flatnonzero(gross.any(axis=1))], file)
+            where = name_rows(numbers[np.flatnonzero(gross.any(axis=1))])
             text = f"Extreme values of {quoted(names)} were limited for training, in {where}."
             notes.append(Note(text, details))
         repeats = numbers[np.flatnonzero(self.originals != np.arange(len(self.labels)))]
         if len(repeats):
             text = (
                 f"{counted(len(repeats), 'row repeats', 'rows repeat')} an earlier one: "
-                f"{name_rows(repeats, file)}. Such copies are held out together."
+                f"{name_rows(repeats)}. Such copies are held out together."
             )
-            notes.append(Note(text, (Detail.of_rows("copy of an earlier row", file, repeats),)))
+            notes.append(Note(text, (Detail.of_rows("copy of an earlier row", repeats),)))
         return notes
 
     def assessment(self, confusion: Integers, independent: float) -> Assessment:

@@ -46,7 +46,7 @@ class Holdout:
         table = self.table
         training, test = np.split(np.arange(len(table.labels)), [table.given])
         model, fit = self._train(training)
-        model.encoding.check_seen(table.columns[test], model.needed_columns, table.files[1])
+        model.encoding.check_seen(table.columns[test], model.needed_columns, "The test file")
         return model, fit, self._assessment(fit, test, self._confusion(model, test))
 
     def _with_folds(self) -> tuple[Model, Fit, Assessment]:

@@ -41,7 +41,7 @@ def progress() -> Callable[[str], None]:
 def summarise(table: Labelled, model: Model, fit: Fit, held: Assessment, path: Path) -> Summary:
     """What `onebit fit --json` prints."""
     check = fit.check_labels(fit.labels)
-    notes = table.notes + fit.notes(table.files[0], table.numbers)
+    notes = table.notes + fit.notes(table.numbers)
     balanced = held.weighted
     return {
         "error": held.plain.error,

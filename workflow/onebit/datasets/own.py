@@ -22,8 +22,7 @@ from onebit.errors import InputError
 class Labelled:
     """The usable rows of a user's files. The first `given` are the training file's, of `read`.
 
-    `files` names the training file and any test file. `numbers`, `notes` and `layout` are as the
-    readers give them.
+    `numbers`, `notes` and `layout` are as the readers give them.
     """
 
     columns: Columns
@@ -33,7 +32,6 @@ class Labelled:
     numbers: Integers
     read: int
     notes: list[Note]
-    files: tuple[str, ...]
     layout: tuple[int, int] | None = None
 
     @property

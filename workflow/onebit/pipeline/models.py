@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from onebit.classifier.assessment import Assessment, Estimate, confusion_of, independent_rows
 from onebit.classifier.comparison import Entry, compare
 from onebit.classifier.fitting import Fit
+from onebit.common.arrays import Integers
 from onebit.common.notes import Detail, Note, notes_from_json, on_rows, texts
 from onebit.datasets.trials import SplitTrial
 from onebit.pipeline import settings
@@ -35,9 +36,9 @@ def fit_trial(dataset: Store, trial: SplitTrial, wanted: settings.Fit, file: Sto
     exported, entries = compare(fit, wanted.budget)
     compact = exported[-1]
     test = trial.raw[trial.test_rows]
-    names_of_files = dataset["files"].tolist()
-    if len(names_of_files) > 1:
-        compact.model.encoding.check_seen(test, compact.model.needed_columns, names_of_files[1])
+    has_test_file = bool(dataset["training_rows"] < len(trial.raw.X))
+    if has_test_file:
+        compact.model.encoding.check_seen(test, compact.model.needed_columns, "The test file")
     independent = independent_rows(test.X, trial.test_labels)
 
     def assess(entry: Entry) -> Assessment:
@@ -57,8 +58,8 @@ def fit_trial(dataset: Store, trial: SplitTrial, wanted: settings.Fit, file: Sto
     numbers = dataset["row_numbers"][trial.rows]
     notes = [
         *notes_from_json(json.loads(dataset["notes"][0])),
-        *_notes_on_trial(dataset, trial),
-        *fit.notes(names_of_files[0], numbers),
+        *_notes_on_trial(dataset["row_numbers"], trial, has_test_file),
+        *fit.notes(numbers),
     ]
     held = assess(compact)
     truth, answer = np.nonzero(held.confusion)
@@ -102,17 +103,15 @@ def _row(entry: Entry, held: Assessment, label_columns: dict[str, Any]) -> dict[
     }
 
 
-def _notes_on_trial(dataset: Store, trial: SplitTrial) -> list[Note]:
+def _notes_on_trial(numbers: Integers, trial: SplitTrial, has_test_file: bool) -> list[Note]:
     """Which of the training file's rows the models were not trained on, or with other labels."""
-    numbers = dataset["row_numbers"]
-    file, *test_file = dataset["files"].tolist()
-    held_out = numbers[:0] if test_file else numbers[trial.test_rows]
+    held_out = numbers[:0] if has_test_file else numbers[trial.test_rows]
     unused = np.delete(numbers, np.concatenate([trial.rows, trial.test_rows]))
     flipped = numbers[trial.rows[trial.labels != trial.true_labels]]
     return [
-        *on_rows("held out to test the models", file, held_out),
-        *on_rows(f"left out of the sample of n = {len(trial.rows):,}", file, unused),
-        *on_rows("given a wrong label on purpose, as c asks", file, flipped),
+        *on_rows("held out to test the models", held_out),
+        *on_rows(f"left out of the sample of n = {len(trial.rows):,}", unused),
+        *on_rows("given a wrong label on purpose, as c asks", flipped),
     ]
 
 

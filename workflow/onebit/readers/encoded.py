@@ -26,30 +26,30 @@ def check_encoded_size(source: str, rows: int, encoding: Encoding) -> None:
         ) from error
 
 
-def on_pooled(file: str, encoding: Encoding) -> list[Note]:
+def on_pooled(encoding: Encoding) -> list[Note]:
     notes = []
     for name, rare in encoding.pooled.items():
         text = (
             f"Column {name!r} keeps its {len(encoding.categories[name]):,} commonest categories. "
             f"The other {len(rare):,} are pooled as one: {quoted(rare)}."
         )
-        notes.append(Note(text, tuple(Detail("pooled", file, name, value) for value in rare)))
+        notes.append(Note(text, tuple(Detail("pooled", name, value) for value in rare)))
     return notes
 
 
-def on_gaps(file: str, columns: Columns, numbers: Integers) -> list[Note]:
+def on_gaps(columns: Columns, numbers: Integers) -> list[Note]:
     """`numbers` are those of the rows in their file."""
     if not columns.has_gaps:
         return []
     gaps = np.isnan(columns.X)
     details = tuple(
-        Detail.of_rows("gap", file, numbers[gaps[:, column]], columns.names[column])
+        Detail.of_rows("gap", numbers[gaps[:, column]], columns.names[column])
         for column in np.flatnonzero(gaps.any(axis=0))
     )
     counts = [f"{detail.column!r} ({detail.count:,})" for detail in details]
     text = (
         f"Medians fill {counted(gaps.sum(), 'gap', 'gaps')} in {some_of(counts)}, "
-        f"in {name_rows(numbers[gaps.any(axis=1)], file)}. "
+        f"in {name_rows(numbers[gaps.any(axis=1)])}. "
         "Where training rows have gaps, that a value is missing is a feature too."
     )
     return [Note(text, details)]

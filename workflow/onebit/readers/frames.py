@@ -24,7 +24,7 @@ def training_columns(frame: Any) -> tuple[Columns, Encoding]:
     rows = training_rows(sheet, Reading(), _no_blank_rows(sheet))
     encoding = Encoding.fit(rows.columns)
     check_encoded_size(_SOURCE, len(rows.numbers), encoding)
-    for note in rows.notes + on_pooled(_SOURCE, encoding):
+    for note in rows.notes + on_pooled(encoding):
         warnings.warn(note.text, stacklevel=2)
     return rows.columns, encoding
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from onebit.common.notes import Detail, Note, name_rows, on_rows
-from onebit.common.words import counted
 from onebit.datasets.classes import Names, check_known, choose_classes, looks_measured, number
 from onebit.datasets.columns import Columns
 from onebit.datasets.own import Labelled
@@ -34,34 +33,32 @@ def read_labelled(
     path = train[0]
     log.info("Reading %s", path)
     rows = read_training(train, reading)
-    names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows, path.name)
+    names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows)
     if not wanted:
         _refuse_measurements(names[names != ""], reading, path)
     classes = choose_classes(names[names != ""], wanted, str(path))
-    table = _labelled(rows, names, classes, path.name)
+    table = _labelled(rows, names, classes)
     encoding = table.encoding(np.arange(table.given))
     check_encoded_size(str(path), table.given, encoding)
-    table = replace(table, notes=table.notes + merged + on_pooled(path.name, encoding))
+    table = replace(table, notes=table.notes + merged + on_pooled(encoding))
 
     if test:
         path = test[0]
         reading = replace(reading, label=reading.label or "y")
         test_rows = read_further(test, reading, encoding, encoding.columns)
-        file = path.name
     elif has_test_set(path):
         test_rows = read_npz(path, part="_test")
         if test_rows.columns.names != encoding.columns:
             raise InputError(f"{path}: X_test and X have different numbers of features.")
-        file = "X_test"
     else:
         return table
     test_names = _spelt_as(_labels_of(test_rows, path), np.unique(names).tolist())
     if not wanted:
         check_known(test_names[test_names != ""], classes, str(path))
-    tested = _labelled(test_rows, test_names, classes, file)
+    tested = _labelled(test_rows, test_names, classes)
     if not tested.given:
         raise InputError("The test file has no labelled row of the chosen classes.")
-    return _without_copied_test_rows(_joined(table, tested))
+    return _without_copied_test_rows(_joined(table, tested), path)
 
 
 def _labels_of(rows: Rows, path: Path) -> Names:
@@ -81,7 +78,7 @@ def _refuse_measurements(labels: Names, reading: Reading, path: Path) -> None:
         )
 
 
-def _with_whole_numbers_merged(labels: Names, rows: Rows, file: str) -> tuple[Names, list[Note]]:
+def _with_whole_numbers_merged(labels: Names, rows: Rows) -> tuple[Names, list[Note]]:
     """1.0 is the class 1 if there is one; but 1.10 and 007 are names."""
     found = set(np.unique(labels).tolist())
     notes = []
@@ -89,8 +86,8 @@ def _with_whole_numbers_merged(labels: Names, rows: Rows, file: str) -> tuple[Na
         whole = without_zero_decimals(name)
         if whole != name and whole in found:
             numbers = rows.numbers[labels == name]
-            text = f"The label {name} is read as {whole}, in {name_rows(numbers, file)}."
-            detail = Detail.of_rows(f"label read as {whole}", file, numbers, value=name)
+            text = f"The label {name} is read as {whole}, in {name_rows(numbers)}."
+            detail = Detail.of_rows(f"label read as {whole}", numbers, value=name)
             notes.append(Note(text, (detail,)))
             labels = np.where(labels == name, whole, labels)
     return labels, notes
@@ -103,7 +100,7 @@ def _spelt_as(labels: Names, known: list[str]) -> Names:
     return np.where(matches >= 0, np.array(known)[matches], found)[positions]
 
 
-def _labelled(rows: Rows, names: Names, classes: Names, file: str) -> Labelled:
+def _labelled(rows: Rows, names: Names, classes: Names) -> Labelled:
     """The rows of one file that have one of these classes."""
     labels = number(names, classes)
     unlabelled = (names == "") & ~rows.blank
@@ -112,9 +109,9 @@ def _labelled(rows: Rows, names: Names, classes: Names, file: str) -> Labelled:
     columns = rows.columns if kept.all() else rows.columns[kept]
     notes = [
         *rows.notes,
-        *on_rows("left out for having no label", file, rows.numbers[unlabelled]),
-        *on_rows("left out for being of other classes", file, rows.numbers[other_classes]),
-        *on_gaps(file, columns, rows.numbers[kept]),
+        *on_rows("left out for having no label", rows.numbers[unlabelled]),
+        *on_rows("left out for being of other classes", rows.numbers[other_classes]),
+        *on_gaps(columns, rows.numbers[kept]),
     ]
     return Labelled(
         columns=columns,
@@ -124,20 +121,19 @@ def _labelled(rows: Rows, names: Names, classes: Names, file: str) -> Labelled:
         numbers=rows.numbers[kept],
         read=int(np.sum(~rows.blank)),
         notes=notes,
-        files=(file,),
         layout=rows.layout,
     )
 
 
 def _joined(training: Labelled, test: Labelled) -> Labelled:
     said = {note.text for note in training.notes}
+    new = [note.about_test_file() for note in test.notes if note.text not in said]
     return replace(
         training,
         columns=_joined_columns(training.columns, test.columns),
         labels=np.concatenate([training.labels, test.labels]),
         numbers=np.concatenate([training.numbers, test.numbers]),
-        notes=training.notes + [note for note in test.notes if note.text not in said],
-        files=training.files + test.files,
+        notes=training.notes + new,
     )
 
 
@@ -154,28 +150,22 @@ def _joined_columns(first: Columns, second: Columns) -> Columns:
     return replace(first, X=X, levels=levels)
 
 
-def _without_copied_test_rows(table: Labelled) -> Labelled:
+def _without_copied_test_rows(table: Labelled, path: Path) -> Labelled:
     """A test row that copies a training row was not held out, and would flatter the model."""
     copied = copies(table.columns.X, table.labels) < table.given
     copied[: table.given] = False
     if not copied.any():
         return table
-    training_file, test_file = table.files
     if copied[table.given :].all():
         raise InputError(
-            f"Every row of {test_file} is a copy of a row of {training_file}, so it cannot measure "
+            f"Every row of {path} is a copy of a training row, so it cannot measure "
             "an error. Without a test file, rows are held out of the training file."
         )
-    numbers = table.numbers[copied]
-    text = (
-        f"{counted(len(numbers), 'test row is a copy', 'test rows are copies')} of training rows: "
-        f"{name_rows(numbers, test_file)}. The error is measured on the others."
-    )
-    note = Note(text, (Detail.of_rows("left out as a copy of a training row", test_file, numbers),))
+    (note,) = on_rows("left out for copying a training row", table.numbers[copied])
     return replace(
         table,
         columns=table.columns[~copied],
         labels=table.labels[~copied],
         numbers=table.numbers[~copied],
-        notes=[*table.notes, note],
+        notes=[*table.notes, note.about_test_file()],
     )

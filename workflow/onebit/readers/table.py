@@ -41,7 +41,7 @@ def training_rows(sheet: Sheet, reading: Reading, blank: Mask | None = None) -> 
     categorical = {name for name, kind in kinds if kind is Kind.CATEGORIES}
     used = (Kind.NUMBERS, Kind.RISING_NUMBERS, Kind.CATEGORIES)
     names = [name for name, kind in kinds if kind in used]
-    notes = table_notes.on_kinds(sheet.source, kinds)
+    notes = table_notes.on_kinds(kinds)
     if not names:
         sentences = [f"{sheet.source} has no feature columns.", *(note.text for note in notes)]
         if any(kind is Kind.TEXT for _, kind in kinds):
@@ -49,7 +49,7 @@ def training_rows(sheet: Sheet, reading: Reading, blank: Mask | None = None) -> 
         raise InputError(" ".join(sentences))
     _check_names(sheet, names)
     rows = _rows(sheet, reading, names, categorical, (), blank)
-    notes += rows.notes + table_notes.on_spellings(sheet.source, rows.columns)
+    notes += rows.notes + table_notes.on_spellings(rows.columns)
     return replace(rows, notes=notes)
 
 
@@ -67,7 +67,7 @@ def further_rows(
     rows = _rows(sheet, reading, list(needed), encoding.categories, encoding.whole, blank)
     for name, unit in rows.columns.units.items():
         units.check_unit(sheet.source, name, rows.columns.by_name[name], unit, encoding)
-    return replace(rows, notes=rows.notes + table_notes.on_unseen(sheet.source, rows, encoding))
+    return replace(rows, notes=rows.notes + table_notes.on_unseen(rows, encoding))
 
 
 def _kinds(sheet: Sheet, reading: Reading, blank: Mask) -> list[tuple[str, Kind]]:
@@ -175,7 +175,7 @@ def _rows(
             "Mend them, or list their columns under ignore or categorical."
         )
     columns = Columns(X.T, names, levels, unit_of)
-    notes = table_notes.on_units(sheet.source, columns)
+    notes = table_notes.on_units(columns)
     if mark == ",":
         notes.append(Note("Commas are read as decimal marks."))
     return Rows(columns, labels, sheet.row_numbers[:count], blank[:count], notes)

@@ -1,7 +1,6 @@
 """What the user is told about how a table's columns were read."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from onebit.readers.column_kinds import Kind
 from onebit.readers.rows import Rows
 
 
-def on_kinds(source: str, kinds: Sequence[tuple[str, Kind]]) -> list[Note]:
+def on_kinds(kinds: Sequence[tuple[str, Kind]]) -> list[Note]:
     notes = []
     for name, kind in kinds:
         if kind is Kind.RISING_NUMBERS:
@@ -28,21 +27,21 @@ def on_kinds(source: str, kinds: Sequence[tuple[str, Kind]]) -> list[Note]:
         else:
             what = f"left out: {kind.value}"
             text = f"Column {name!r} is {what}."
-        notes.append(Note(text, (Detail(what, Path(source).name, name),)))
+        notes.append(Note(text, (Detail(what, name),)))
     return notes
 
 
-def on_units(source: str, columns: Columns) -> list[Note]:
+def on_units(columns: Columns) -> list[Note]:
     notes = []
     for unit in dict.fromkeys(filter(None, columns.units.values())):
         names = [name for name, own in columns.units.items() if own == unit]
         how = "as shares, so that 15% is 0.15" if unit == "%" else f"as numbers in {unit!r}"
-        details = (Detail("read without its unit", Path(source).name, name, unit) for name in names)
+        details = (Detail("read without its unit", name, unit) for name in names)
         notes.append(Note(f"The values of {quoted(names)} are read {how}.", tuple(details)))
     return notes
 
 
-def on_spellings(source: str, columns: Columns) -> list[Note]:
+def on_spellings(columns: Columns) -> list[Note]:
     """Categories that may be meant as one."""
     notes = []
     for name, levels in columns.levels.items():
@@ -53,13 +52,12 @@ def on_spellings(source: str, columns: Columns) -> list[Note]:
                 f"Column {name!r} has categories that differ only in spelling, and are kept "
                 f"apart: {quoted(alike, 6)}."
             )
-            details = (Detail("kept apart", Path(source).name, name, level) for level in alike)
+            details = (Detail("kept apart", name, level) for level in alike)
             notes.append(Note(text, tuple(details)))
     return notes
 
 
-def on_unseen(source: str, rows: Rows, encoding: Encoding) -> list[Note]:
-    file = Path(source).name
+def on_unseen(rows: Rows, encoding: Encoding) -> list[Note]:
     notes = []
     for name, unseen in encoding.unseen(rows.columns).items():
         unseen = unseen[~rows.blank[unseen]]
@@ -70,7 +68,7 @@ def on_unseen(source: str, rows: Rows, encoding: Encoding) -> list[Note]:
         numbers = rows.numbers[unseen]
         text = (
             f"Column {name!r} has {counted(len(unseen), 'unseen value', 'unseen values')}, in "
-            f"{name_rows(numbers, file)}: {quoted(values)}. The model ignores the column there."
+            f"{name_rows(numbers)}: {quoted(values)}. The model ignores the column there."
         )
-        notes.append(Note(text, (Detail.of_rows("unseen category", file, numbers, name),)))
+        notes.append(Note(text, (Detail.of_rows("unseen category", numbers, name),)))
     return notes
