@@ -133,8 +133,9 @@ def test_test_rows_that_copy_training_rows_are_not_counted(command):
     leaked = command(f"{QUICK} --test u.csv", u=table[70:])
     assert (leaked["error"], leaked["held_out_rows"]) == (honest["error"], 30)
     assert "test file: 30 rows are left out for copying a training row" in leaked["notes"][0]
-    with pytest.raises(SystemExit, match="Every row of t.csv is a copy"):
-        command(f"{QUICK} --test t.csv")
+    all_copied = command(f"{QUICK} --test t.csv")
+    assert all_copied["error"] == command(QUICK)["error"] > 0.2
+    assert "100 rows are left out for copying" in all_copied["notes"][0]
 
 
 def test_few_rows_with_no_error_get_a_wide_interval(command):
@@ -239,7 +240,7 @@ def test_a_measurement_is_no_label_unless_it_is_declared_one(command):
 
 def test_free_text_alone_is_refused_with_a_way_on(command):
     table = pd.DataFrame({"text": [f"message {i}" for i in range(30)], "y": np.arange(30) % 2})
-    with pytest.raises(SystemExit, match='"Text" of docs/own-data.md'):
+    with pytest.raises(SystemExit, match='"Text" of docs/own-data'):
         command(FIT, t=table)
 
 

@@ -58,7 +58,7 @@ def read_labelled(
     tested = _labelled(test_rows, test_names, classes)
     if not tested.given:
         raise InputError("The test file has no labelled row of the chosen classes.")
-    return _without_copied_test_rows(_joined(table, tested), path)
+    return _without_copied_test_rows(_joined(table, tested))
 
 
 def _labels_of(rows: Rows, path: Path) -> Names:
@@ -150,18 +150,16 @@ def _joined_columns(first: Columns, second: Columns) -> Columns:
     return replace(first, X=X, levels=levels)
 
 
-def _without_copied_test_rows(table: Labelled, path: Path) -> Labelled:
+def _without_copied_test_rows(table: Labelled) -> Labelled:
     """A test row that copies a training row was not held out, and would flatter the model."""
     copied = copies(table.columns.X, table.labels) < table.given
     copied[: table.given] = False
     if not copied.any():
         return table
-    if copied[table.given :].all():
-        raise InputError(
-            f"Every row of {path} is a copy of a training row, so it cannot measure "
-            "an error. Without a test file, rows are held out of the training file."
-        )
     (note,) = on_rows("left out for copying a training row", table.numbers[copied])
+    if copied[table.given :].all():
+        text = f"{note.text} No other is left, so rows of the training file are held out instead."
+        note = replace(note, text=text)
     return replace(
         table,
         columns=table.columns[~copied],
