@@ -1,18 +1,17 @@
-"""Guards a study's folder and the cache, so that no run and no `clean` loses anybody's work."""
+"""Guards a study's folder, and records which files it uses, so that nobody's work is lost."""
 
 import csv
-import glob
 import io
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
-from onebit.common.atomic import SCRATCH_NAME, atomic
+from onebit.common.atomic import atomic
 from onebit.errors import InputError, OnebitError
 from onebit.pipeline.job import read_log
-from onebit.pipeline.locations import CACHE, RESULTS
 
 FILE_LIST = "tables/files.csv"
 # Snakemake deletes an output before it makes it again, so the last good run's list has a copy.
@@ -71,27 +70,15 @@ def record_success(folder: Path, rows: Iterable[Sequence[str]], planned: Iterabl
     return _update(folder / FILE_LIST, text.getvalue())
 
 
-def unused(directory: Path) -> list[Path]:
-    """What our jobs wrote into the cache and no study uses, and what killed jobs left behind."""
-
-    def everywhere(name: str) -> list[Path]:
-        # Unlike pathlib's, this search follows links, such as a study kept on another disk.
-        found = glob.glob(f"**/{name}", root_dir=directory / RESULTS, recursive=True)  # noqa: PTH207
-        return [directory / RESULTS / path for path in found]
-
-    used = {
-        p for path in everywhere(FILE_LIST) + everywhere(_LAST_GOOD_LIST) for p in _listed(path)
-    }
-    used |= {Path(file) for path in everywhere(_LAST_PLAN) for file in _read_claim(path).files}
-    found = [path for path in everywhere(".part-*") if SCRATCH_NAME.fullmatch(path.name)]
-    for path in (directory / CACHE).rglob("*.log"):
-        # A job's log lies beside its outputs, and is the proof that they are ours.
-        outputs = log.outputs if (log := read_log(path)) else []
-        if {directory / output.parent for output in outputs} == {path.parent} and used.isdisjoint(
-            outputs
-        ):
-            found += [path, *(directory / output for output in outputs)]
-    return sorted({path for path in found if path.is_file()})
+def files_in_use(folder: Path) -> set[Path]:
+    """What a study's last good run used and its latest config needs. Other folders use nothing."""
+    used: set[Path] = set()
+    for name in (FILE_LIST, _LAST_GOOD_LIST):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            used |= _listed(folder / name)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        used.update(map(Path, _read_claim(folder / _LAST_PLAN).files))
+    return used
 
 
 def _set_aside(path: Path, wanted: Path) -> None:

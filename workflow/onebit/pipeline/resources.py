@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from onebit.datasets.parameters import Mixture, OwnData
 from onebit.errors import InputError
-from onebit.pipeline.keys import Key
+from onebit.pipeline.keys import Key, with_sources
 from onebit.pipeline.plan import Plan
 from onebit.readers.shapes import Shape, read_shape
 from onebit.solvers.grids import AUTO_POINTS
@@ -69,9 +69,14 @@ def cost(key: Key) -> Cost:
 
 def _theory(mixture: Mixture, lambdas: int, moments: bool = False) -> Cost:
     d, k = mixture.d, mixture.k
-    if moments or not mixture.is_standard:
+    is_general = moments or not mixture.is_standard
+    if is_general and d <= 2000 and k <= 100:
         return _moments(d, k, lambdas)
-    return _cost(25 * min(d * k, 1e7), 1e4 * min(d * k, 1e7) * k * lambdas)
+    # Past its limits a theory is left out, and the advice merges features.
+    weights = d * k
+    if is_general or weights > 1e7:
+        weights = min(weights, 2**22)
+    return _cost(25 * weights, 1e4 * min(d * k, 1e7) * k * lambdas)
 
 
 def _moments(d: int, k: int, lambdas: int) -> Cost:
@@ -95,15 +100,23 @@ def is_short(key: Key, timed: Container[str]) -> bool:
     return short and (key.rule != "evaluate" or key.inside is None or is_short(key.inside, timed))
 
 
-def check_memory(plan: Plan, limit_gb: float) -> None:
-    """Refuse, before any work, a mixture whose solves cannot fit."""
+def check_memory(plan: Plan, limit_gb: float, set_by: str = "max_memory_gb") -> None:
+    """Refuse, before any work, a mixture with a job that cannot fit."""
     for each in plan.experiments:
-        if (data := each.experiment.mixture) and each.datasets:
-            solves = filter(None, (curve.gathers[0].inside for _, curve in each.curves))
-            if (gb := max(cost(solve).mem_mb for solve in solves) / 1000) > limit_gb:
-                raise InputError(
-                    f"Experiment {each.experiment.name!r} (d = {data.d:,}, n = {data.n:,}, "
-                    f"k = {data.k:,}) needs about {gb:,.1f} GB of memory a job; the limit is "
-                    f"{limit_gb:,.1f} GB. Make it smaller, set simulate: false, or set "
-                    "max_memory_gb to what a cluster node has."
-                )
+        data = each.experiment.mixture
+        if data is None:
+            continue
+        results = [curve for _, curve in each.curves] + each.advice + each.maps
+        jobs = [key for key in with_sources(results).values() if key.rule != "curve"]
+        needed_gb = max(cost(job).mem_mb for job in jobs) / 1000
+        if needed_gb <= limit_gb:
+            continue
+        remedy = "Make it smaller"
+        if each.datasets:
+            remedy += ", or set simulate: false"
+        raise InputError(
+            f"Experiment {each.experiment.name!r} (d = {data.d:,}, n = {data.n:,}, "
+            f"k = {data.k:,}) needs about {needed_gb:,.1f} GB of memory a job; the limit is "
+            f"{limit_gb:,.1f} GB, set by {set_by}. {remedy}. If the jobs run on a cluster, set "
+            "max_memory_gb to what a node has."
+        )

@@ -8,14 +8,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 from snakemake.logging import logger
 from snakemake_interface_storage_plugins.io import Mtime
 
 from onebit.common.atomic import atomic
 from onebit.errors import OnebitError
 from onebit.paper.experiments import FIGURES
-from onebit.pipeline import environment, folder, terminal
+from onebit.pipeline import environment, folder, memory, sharing, terminal, versions
 from onebit.pipeline.config.loading import defining_files, load_study
 from onebit.pipeline.files import StudyFiles
 from onebit.pipeline.keys import Key, content_digest, digest_of
@@ -59,9 +58,7 @@ class Run:
                 workflow.register_resource(resource, limit)
 
     def _prepare(self, named: bool, dry_run: bool) -> None:
-        check_memory(
-            self.plan, self.plan.study.max_memory_gb or psutil.virtual_memory().total / 1e9
-        )
+        check_memory(self.plan, *memory.limit(self.plan.study.max_memory_gb))
         claim = folder.Claim(
             configs=defining_files(self._workflow.configfiles),
             digest=digest_of(
@@ -70,12 +67,15 @@ class Run:
             files=self.files.behind(self.plan.targets["all"]),
         )
         folder.check_owner(self.plan.folder, claim, named)
+        if not dry_run:
+            sharing.use_cache_until_exit()
         self._misdated = self.files.misdated()
         if not dry_run:
             folder.record_plan(self.plan.folder, claim)
             for path, date in self._misdated.items():
                 with suppress(PermissionError):
                     os.utime(path, ns=(date, date))
+        versions.warn_at_exit(self.plan.study.study, self.files.cached())
         try:
             with atomic(self._clock) as scratch:
                 scratch.write_text(f"{time.time_ns()} {os.getpid()}")
@@ -112,6 +112,7 @@ class Run:
     def on_success(self) -> None:
         """After a target that is only part of the study, this does the work of the rule `files`."""
         plan, files = self.plan, self.files
+        versions.recorded(plan.study.study, files.cached())  # so that the next run opens no file
         if not any(map(files.is_current, plan.targets["contents"])):
             return
         listing, report = plan.listing, plan.report

@@ -10,6 +10,7 @@ from onebit.errors import InputError
 from onebit.solvers.penalties import PENALTIES, Penalty
 
 AUTO_POINTS = 40
+_FEW_QUANTILES = 100_000  # a loop over these takes less time than importing SciPy
 
 
 def log_grid(low: float, high: float, points: int, digits: int = 12) -> list[float]:
@@ -43,9 +44,17 @@ def mixture_grid(penalty: Penalty, mixture: Mixture) -> list[float]:
     if mixture.sampling == "iid":
         m += 2 * np.sqrt(m)  # the commonest label sets λ_max
     overlap = r + (1 - r) * purity
-    normal = NormalDist(sigma=np.sqrt(m**2 * overlap + m * sigma**2))
-    XtY = np.array([[normal.inv_cdf((i + 0.75) / (d + 1))] for i in range(d)])
+    XtY = np.sqrt(m**2 * overlap + m * sigma**2) * _normal_quantiles(d)[:, None]
     return auto_grid(penalty, XtY, trace=n * d * (1 + sigma**2), rank=min(n, d))
+
+
+def _normal_quantiles(count: int) -> Floats:
+    shares = (np.arange(count) + 0.75) / (count + 1)
+    if count <= _FEW_QUANTILES:
+        return np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
+    from scipy.special import ndtri
+
+    return ndtri(shares, out=shares)
 
 
 def check_point(penalty: str, XtY: Floats, lambdas: Floats, position: float) -> float:
