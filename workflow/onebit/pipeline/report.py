@@ -4,16 +4,19 @@ import csv
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from onebit.common.spreadsheets import restored
 from onebit.pipeline import storage
+from onebit.pipeline.confusion import Confusion
 from onebit.pipeline.job import read_log
 from onebit.pipeline.settings import Report
 
 Rows = list[dict[str, str]]
 _SHOWN = ("claims", "certificates", "advice", "models", "confusion", "doubtful", "notes")
+_EXPERIMENT = itemgetter("experiment")
 
 
 def contents(
@@ -36,10 +39,12 @@ def contents(
         "study": report.study,
         "figures": list(zip(report.figures, figures, strict=True)),
         "tables": tables,
-        "own": [
-            (name, list(rows)) for name, rows in groupby(read["models"], lambda r: r["experiment"])
-        ],
-        "confusions": _matrices(read["confusion"]),
+        "own": [(name, list(rows)) for name, rows in groupby(read["models"], _EXPERIMENT)],
+        "confusions": {
+            name: Confusion.of(rows) for name, rows in groupby(read["confusion"], _EXPERIMENT)
+        },
+        "notes": [row for row in read["notes"] if row["kind"] != "warning"],
+        "warnings": [row for row in read["notes"] if row["kind"] == "warning"],
         "worst": gaps,
         "times": _run_times(logs),
     }
@@ -57,18 +62,6 @@ def _worst(rows: Rows, column: str) -> dict[str, str] | None:
     return max(
         (row for row in rows if row[column]), key=lambda row: float(row[column]), default=None
     )
-
-
-def _matrices(rows: Rows) -> dict[str, tuple[list[str], dict[tuple[str, str], int]]]:
-    """For each experiment: its classes, and the rows of each class that got each answer."""
-    matrices = {}
-    for name, own in groupby(rows, lambda row: row["experiment"]):
-        counts = {(row["class"], row["predicted"]): int(row["rows"]) for row in own}
-        matrices[name] = (
-            list(dict.fromkeys(pair[side] for side in (0, 1) for pair in counts)),
-            counts,
-        )
-    return matrices
 
 
 def _provenance(cached: Sequence[str]) -> dict[str, Any]:
