@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from pathlib import Path
+from urllib.parse import unquote
 
 import h5py
 import numpy as np
@@ -31,10 +33,40 @@ def project(tmp_path_factory):
 def test_the_first_screen_compares_the_models(project):
     first = check_report(project.results)
     for row in project.table("models").itertuples():
-        line = rf"results/my/models/a/{row.model}.npz\s+{row.error:.1%} ± {row.stderr:.1%}"
+        line = rf"results/my/models/a/{row.model}.npz\s+{row.error:.1%}"
+        line += rf"\s+{row.low:.1%} to {row.high:.1%}"
         assert re.search(rf"{line}\s+\w+\s+{row.bytes:,}\s+{row.file_bytes:,}", first)
+    assert f"errs {row.error:.1%} (95% interval: {row.low:.1%} to {row.high:.1%})" in first
     assert "600 test rows" in first
     assert f"{row.baseline:.1%}" in first
+
+
+def test_links_lead_to_the_models_and_tables(project):
+    with opened(project.results / "report.html") as page:
+        links = page.eval_on_selector_all(
+            "section a:not([download])", "all => all.map(a => [a.innerText, a.pathname])"
+        )
+        # A new tab, since the browser counts a link that becomes a download as a failed request.
+        tab = page.context.browser.new_page()
+        tab.goto(page.url)
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="compact.npz").click()
+        saved = Path(download.value.path()).read_bytes()
+    assert saved == (project.results / "models/a/compact.npz").read_bytes()
+    files = {Path(text).name: Path(unquote(path)) for text, path in links}
+    assert {"dense.npz", "sparse.npz", "one_bit.npz", "note_details.csv"} <= files.keys()
+    for name, path in files.items():
+        assert path.is_file()
+        assert path.name == name
+
+
+def test_the_page_says_what_the_study_changed(project):
+    flipped = project.table("models")["flipped"].iloc[0]
+    with opened(project.results / "report.html") as page:
+        assert f"flipped {flipped} training labels" in page.locator(".lead").inner_text()
+        notes = page.locator(".notes").inner_text()
+    assert "n = 200" in notes
+    assert "Nothing." not in notes
 
 
 def test_users_text_stays_text(project):

@@ -50,7 +50,8 @@ def _percent(share: float | str) -> str:
 def _name(text: str) -> Markup:
     """A user's name in a table, where words stay whole unless they would not fit a page."""
     if any(len(word) > _LONGEST_WORD for word in text.split()):
-        return Markup('<span class="long">{}</span>').format(text)
+        parts = Markup("_<wbr>").join(text.split("_"))
+        return Markup('<span class="long">{}</span>').format(parts)
     return escape(text)
 
 
