@@ -29,7 +29,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from onebit.classifier import CompactClassifier
-from onebit.datasets.labels import corrupt
+from onebit.labels.noise import corrupt
 from onebit.plots.chart import Chart, log_axis, percent_axis
 from onebit.plots.style import RC, Look
 from rounded_regression import ROUNDINGS, tuned, weights_of

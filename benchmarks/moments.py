@@ -17,13 +17,11 @@ import numpy as np
 import pandas as pd
 
 from onebit.compression import usual_compressions
-from onebit.datasets.gaussians import Gaussians
-from onebit.datasets.labels import corrupt
-from onebit.datasets.mixture import mixture_trial
+from onebit.datasets.mixture import Mixture
 from onebit.datasets.moments import means_and_covariances, sums_of
-from onebit.datasets.parameters import Mixture
-from onebit.datasets.preprocessing import Preprocessing
-from onebit.datasets.sampling import split
+from onebit.features.preprocessing import Preprocessing
+from onebit.features.sampling import split
+from onebit.labels.noise import corrupt
 from onebit.metrics.curves import mean_and_stderr
 from onebit.metrics.evaluation import on_mixture, on_test_set
 from onebit.solvers import solve_path
@@ -69,14 +67,14 @@ def distances(trials: list[dict], predicted: pd.DataFrame, errors: int, near: bo
 def on_mixtures() -> Rows:
     for seed in range(15):
         mixture = random_mixture(seed)
-        drawn = [mixture_trial(mixture, 0, number) for number in range(30)]
+        drawn = [mixture.trial(0, number) for number in range(30)]
         for penalty, known in PENALTIES.items():
             lambdas, started = mixture_grid(known, mixture)[1::3], time.process_time()
             predicted = predict(**vars(mixture), penalty=penalty, lambdas=lambdas, bits=BITS)
             seconds, compressions = time.process_time() - started, usual_compressions(penalty, BITS)
             weights = (solve_path(*trial.training(), penalty, lambdas).weights for trial in drawn)
             trials = [
-                on_mixture(W, Gaussians.of(mixture, trial.means, trial.basis), compressions)
+                on_mixture(W, mixture.gaussians(trial.means, trial.basis), compressions)
                 for W, trial in zip(weights, drawn, strict=True)
             ]
             case = {"seed": seed, "d": mixture.d, "n": mixture.n, "k": mixture.k}

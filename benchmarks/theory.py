@@ -18,8 +18,7 @@ from scipy.stats import multivariate_normal
 
 from onebit.compression import usual_compressions
 from onebit.datasets.gaussians import Gaussians
-from onebit.datasets.mixture import corrupted_share, mixture_trial
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture, corrupted_share
 from onebit.metrics import gmm_error, q_k
 from onebit.metrics.curves import mean_and_stderr
 from onebit.metrics.evaluation import on_mixture
@@ -121,7 +120,7 @@ def simulate(mixture: Mixture, penalty: str, lambdas: np.ndarray) -> dict[str, t
     kept = predict_columns(mixture, penalty, lambdas, "paper").get("nonzero_share")
     compressions, trials = usual_compressions(penalty), []
     for number in range(max(20, 240 // mixture.k)):
-        trial = mixture_trial(mixture, 0, number)
+        trial = mixture.trial(0, number)
         W = solve_path(*trial.training(), penalty, lambdas).weights
         trials.append(on_mixture(W, Gaussians(trial.means, mixture.sigma), compressions, kept))
     return {name: mean_and_stderr(np.array([t[name] for t in trials]))[:2] for name in trials[0]}

@@ -18,14 +18,14 @@ import numpy as np
 import pandas as pd
 import psutil
 import yaml
-
-from onebit.classifier import CompactClassifier
-from onebit.datasets.parameters import Reading
-from onebit.pipeline import storage
-from onebit.pipeline.datasets import read_trials
 from onebit.pipeline.job import read_log
-from onebit.pipeline.locations import SCRIPTS
+
+from onebit.cache import storage
+from onebit.cache.datasets import read_trials
+from onebit.classifier import CompactClassifier
+from onebit.common.locations import SCRIPTS
 from onebit.readers.labelled import read_labelled
+from onebit.readers.reading import Reading
 
 RESULTS = Path(__file__).parent / "results"
 ONEBIT = Path(sys.executable).with_name("onebit")

@@ -16,8 +16,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from onebit.pipeline.config.loading import load_study
-from onebit.pipeline.plan import Plan
 from onebit.theory import predict
 
 ROOT = Path(__file__).parents[1]
@@ -49,6 +47,9 @@ def script_main(name):
 
 
 def plan(config, files=()):
+    from onebit.config.loading import load_study
+    from onebit.runner.plan import Plan
+
     return Plan(load_study(config, files))
 
 

@@ -6,6 +6,7 @@ retries: 2 # each with twice the memory and time of the last
 latency-wait: 60
 rerun-incomplete: true
 scheduler: greedy
+logger: onebit
 
 # Most jobs take seconds, so the rules put them into groups, whose members take turns on the cores
 # of one submission. Job arrays are not used: a failing array task can delete another's output.

@@ -12,8 +12,8 @@ from onebit.classifier import CompactClassifier, load
 from onebit.classifier.comparison import compare
 from onebit.classifier.fitting import Fit
 from onebit.common.sizes import Budget
-from onebit.datasets.parameters import Reading
 from onebit.readers.labelled import read_labelled
+from onebit.readers.reading import Reading
 from random_tables import Population, features_of
 from support import code_blocks
 

@@ -19,13 +19,13 @@ from openpyxl import Workbook
 from openpyxl.chart import BarChart
 from openpyxl.styles import Font
 
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
+from onebit.features.encoding import Encoding
 from onebit.readers import limits, text
 from onebit.readers.delimited import read_delimited
 from onebit.readers.files import read_further, read_training
 from onebit.readers.parquet import read_parquet
+from onebit.readers.reading import Reading
 from onebit.readers.sheet import from_arrow
 from onebit.readers.workbook import read_workbook
 from support import write_idx

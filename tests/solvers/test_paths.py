@@ -11,10 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from onebit.common.locations import MNIST_SUBSET
 from onebit.datasets.mixture import draw_mixture
-from onebit.datasets.mnist import mnist_trials
-from onebit.datasets.parameters import Mnist
-from onebit.pipeline.locations import MNIST_SUBSET
+from onebit.datasets.mnist import Mnist, mnist_trials
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import gap_bound
 from onebit.solvers.penalties import PENALTIES

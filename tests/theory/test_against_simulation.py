@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from onebit.compression import OneBit, Sparse, nonzero_share, one_bit, sparsify
-from onebit.datasets.mixture import draw_mixture
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture, draw_mixture
 from onebit.errors import InputError
 from onebit.metrics import gmm_errors
 from onebit.solvers import solve_path

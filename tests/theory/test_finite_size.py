@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onebit.compression import OneBit, Sparse
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError, NumericalError
 from onebit.metrics import q_k
 from onebit.theory import dual, finite_size_draws

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import norm
 
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError, NumericalError
 from onebit.theory import THEORIES, limit, margin_bound, predict
 from onebit.theory.limit import solve_limit

@@ -6,11 +6,9 @@ from scipy.optimize import minimize_scalar
 from sklearn.datasets import load_digits
 
 from onebit.compression import OneBit, Rounded, sparsify, usual_compressions
-from onebit.datasets.gaussians import Gaussians
-from onebit.datasets.labels import corrupt
 from onebit.datasets.mixture import draw_mixture
-from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError
+from onebit.labels.noise import corrupt
 from onebit.metrics.evaluation import on_mixture
 from onebit.metrics.mixture import class_errors
 from onebit.solvers import solve_path
@@ -23,7 +21,7 @@ GRIDS = {"l2": [10, 300, 3000, 1e5], "l1": [10, 30, 100], "linf": [100, 700, 300
 
 
 def classes_of(keys, trial):
-    return Gaussians.of(Mixture(**keys), trial.means, trial.basis)
+    return trial.gaussians()
 
 
 @pytest.mark.parametrize("sampling", ["iid", "balanced"])

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from onebit.cache.keys import with_sources
 from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
-from onebit.pipeline.keys import with_sources
 from onebit.solvers import solve_path
 from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, opened, plan, study
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from onebit import __version__
+from onebit.common.locations import ROOT, SNAKEFILE
 from onebit.errors import InputError, OnebitError
-from onebit.pipeline.locations import ROOT, SNAKEFILE
 
 _INTERRUPTED = 130  # the status that a shell gives for Ctrl-C
 _TABLE = "a CSV, TSV, xlsx, Parquet, .npy or .npz file; text may be gzipped"
@@ -38,8 +38,8 @@ def _fit(given: argparse.Namespace) -> None:
     from onebit.classifier.own_files import check_replaceable
     from onebit.classifier.summary import describe, progress, summarise
     from onebit.common.sizes import Budget
-    from onebit.datasets.parameters import Reading
     from onebit.readers.labelled import read_labelled
+    from onebit.readers.reading import Reading
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
     budget = Budget(bits, given.nonzeros, given.max_bytes)
@@ -66,7 +66,7 @@ def _fit(given: argparse.Namespace) -> None:
 
 def _classify(given: argparse.Namespace) -> None:
     from onebit.classifier.answers import classify_file
-    from onebit.datasets.parameters import Reading
+    from onebit.readers.reading import Reading
 
     reading = Reading(header=given.header, decimal=given.decimal)
     answers, notes = classify_file(given.model, given.table, reading, given.probabilities)
@@ -101,7 +101,7 @@ def _export(given: argparse.Namespace) -> None:
 
 
 def _clean(given: argparse.Namespace) -> None:
-    from onebit.pipeline.cleaning import clean
+    from onebit.cache.cleaning import clean
 
     _print(clean(given.directory, given.dry_run))
 

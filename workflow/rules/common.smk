@@ -1,78 +1,56 @@
-# A wildcard holds a key: a label, and a hash of the job's settings, code and sources. A changed
-# job is therefore a missing file. These helpers look up the key that a job's wildcards name.
+# A wildcard holds a label and a key: a hash of the job's settings, code and sources. A changed
+# job is therefore a missing file. These helpers look up the job that a rule's wildcards name.
 
-import gc
 import math
 import re
 
-from onebit.pipeline.job import RARE_COLLECTIONS
-
-gc.set_threshold(RARE_COLLECTIONS)
-
+from onebit.config.data import KINDS
 from onebit.paper.experiments import FIGURES
-from onebit.pipeline import resources as costs
-from onebit.pipeline.keys import planned
-from onebit.pipeline.locations import (
-    DOWNLOADS,
-    MNIST_SUBSET,
-    PUBLISHED_POINTS,
-    TEMPLATES,
-)
-from onebit.pipeline.run import Run, plan_or_exit
-from onebit.pipeline.workers import Workers
-
-# Each `script:` directive calls this name. Scripts that are not ours run as they always do.
-if workflow.is_main_process:
-    script = Workers(script)
+from onebit.runner.dispatcher import RUN
+from onebit.runner.files import Patterns
+from onebit.runner.run import Run, plan_or_exit
 
 plan = plan_or_exit(config, workflow.configfiles)
 STUDY = plan.folder.as_posix()
 
 
 def start_run():
-    """Once the rules are known, their patterns say where each key's files are."""
-    used = {key.rule: getattr(rules, key.rule) for key in plan.keys.values()}
-    patterns = {
-        name: [*map(str, rule.log + rule.output)] for name, rule in used.items()
-    }
-    return Run(plan, patterns, config, workflow)
+    """Once the rules are known, their patterns say where each job's files are."""
+    patterns = {}
+    for name in {job.rule for job in plan.jobs.values()}:
+        declared = getattr(rules, name)
+        patterns[name] = Patterns(str(declared.log[0]), [*map(str, declared.output)])
+    return Run(plan, patterns, workflow.configfiles, is_named="study" in config)
 
 
-# Snakemake does not track a param whose function takes `output`. The key has done that already.
-def settings(wildcards, output):
-    """The job's typed settings, from onebit.pipeline.settings."""
-    return planned(plan.key(wildcards))
+def gather(*stages):
+    """The outputs of the jobs that this one combines: of these stages, or else of any."""
 
+    def paths(wildcards):
+        sources = plan.job(wildcards).gathers
+        chosen = [job for job in sources if job.stage in stages or not stages]
+        return [path for job in chosen for path in onebit_run.files.outputs(job)]
 
-def data_files(wildcards, output):
-    """Data files count by their content alone, so they are a param and not an input."""
-    return plan.key(wildcards).reads
-
-
-def untracked(value):
-    return lambda wildcards, output: value
-
-
-def gather(*sources):
-    """The outputs of these rules that the job combines, in the order of its settings."""
-    return lambda wildcards: [
-        path
-        for key in plan.key(wildcards).gathers
-        if key.rule in sources
-        for path in onebit_run.files.outputs(key)
-    ]
+    return paths
 
 
 def if_stale(wildcards):
     """A file with a fixed name gets an input that is newer than it when its key has changed."""
-    clock, is_current = onebit_run.clock(plan.key(wildcards))
-    return ancient(clock) if is_current else clock
+    if onebit_run.files.is_current(plan.job(wildcards)):
+        return ancient(onebit_run.clock.as_it_is())
+    return onebit_run.clock.wound
 
 
-def names(rule):
+def names(stage):
     """Match only this study's own files, so that a user's rule may write beside them."""
-    own = (key.wildcards[rule] for key in plan.keys.values() if key.rule == rule)
+    own = (job.wildcards[stage] for job in plan.jobs.values() if job.stage == stage)
     return "|".join(map(re.escape, own)) or "(?!)"
+
+
+def kinds_of(rule):
+    """Match the folders of the kinds of data that this rule makes."""
+    kinds = (kind for kind, data in KINDS.items() if data.rule == rule)
+    return f"(?:{'|'.join(kinds)})-[^/]+"
 
 
 def target(name):
@@ -80,21 +58,18 @@ def target(name):
 
 
 def cores(wildcards):
-    return costs.cost(plan.key(wildcards)).threads
+    return plan.job(wildcards).cost.threads
 
 
 def memory(wildcards, attempt):
-    return math.ceil(costs.cost(plan.key(wildcards)).mem_mb) * 2 ** (attempt - 1)
+    return math.ceil(plan.job(wildcards).cost.mem_mb) * 2 ** (attempt - 1)
 
 
 def minutes(wildcards, attempt):
-    return costs.runtime(plan.key(wildcards)) * 2 ** (attempt - 1)
+    """Half a minute is for starting up."""
+    return math.ceil(plan.job(wildcards).cost.minutes + 0.5) * 2 ** (attempt - 1)
 
 
 def batch(group):
     """On a cluster, short jobs share a submission. Their times add up, so long ones go alone."""
-    if workflow.nodes is None:
-        return None
-    overrides = workflow.resource_settings.overwrite_resources
-    timed = {rule for rule, given in overrides.items() if "runtime" in given}
-    return lambda job: group if costs.is_short(plan.key(job), timed) else None
+    return lambda wildcards: group if plan.job(wildcards).cost.minutes < 1 else None

@@ -8,23 +8,21 @@ rule download:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        key=settings,
-        folder=untracked(plan.study.mnist_folder or DOWNLOADS),
-        mirrors=untracked([] if plan.study.mnist_folder else plan.study.mnist_mirrors),
-    script:
-        "../scripts/download.py"
+        run=RUN,
+    shell:
+        "{params.run} download --originals {output.originals:q} --log {log:q}"
 
 
 rule mixture:
     """Draw a block of trials of a Gaussian mixture."""
     output:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
     log:
-        "results/cache/{data}/dataset.log",
+        "results/cache/{dataset}/dataset.log",
     wildcard_constraints:
-        data="gmm-[^/]+",
+        dataset=kinds_of("mixture"),
     group:
         batch("data")
     conda:
@@ -33,9 +31,9 @@ rule mixture:
         mem_mb=memory,
         runtime=minutes,
     params:
-        block=settings,
-    script:
-        "../scripts/mixture.py"
+        run=RUN,
+    shell:
+        "{params.run} dataset --dataset {output.dataset:q} --log {log:q}"
 
 
 rule mnist:
@@ -43,11 +41,11 @@ rule mnist:
     input:
         originals=gather("download"),
     output:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
     log:
-        "results/cache/{data}/dataset.log",
+        "results/cache/{dataset}/dataset.log",
     wildcard_constraints:
-        data="mnist-[^/]+",
+        dataset=kinds_of("mnist"),
     group:
         batch("data")
     conda:
@@ -56,20 +54,20 @@ rule mnist:
         mem_mb=memory,
         runtime=minutes,
     params:
-        block=settings,
-        subset=untracked(MNIST_SUBSET),
-    script:
-        "../scripts/mnist.py"
+        run=RUN,
+    shell:
+        "{params.run} dataset --originals {input.originals:q}"
+        " --dataset {output.dataset:q} --log {log:q}"
 
 
 rule own_data:
     """Read a user's files, and split, sample and scale a block of trials."""
     output:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
     log:
-        "results/cache/{data}/dataset.log",
+        "results/cache/{dataset}/dataset.log",
     wildcard_constraints:
-        data="(table|npz|idx)-[^/]+",
+        dataset=kinds_of("own_data"),
     group:
         batch("data")
     conda:
@@ -78,10 +76,9 @@ rule own_data:
         mem_mb=memory,
         runtime=minutes,
     params:
-        block=settings,
-        files=data_files,
-    script:
-        "../scripts/own_data.py"
+        run=RUN,
+    shell:
+        "{params.run} dataset --dataset {output.dataset:q} --log {log:q}"
 
 
 rule subset:
@@ -99,8 +96,9 @@ rule subset:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        key=settings,
-    script:
-        "../scripts/subset.py"
+        run=RUN,
+    shell:
+        "{params.run} subset --originals {input.originals:q}"
+        " --subset {output.subset:q} --moments {output.moments:q} --log {log:q}"

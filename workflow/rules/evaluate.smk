@@ -1,13 +1,13 @@
 rule evaluate:
     """Compress and score a block's weights. Sparsifying keeps the share that theory predicts."""
     input:
-        dataset="results/cache/{data}/dataset.h5",
-        weights="results/cache/{data}/{solver}/{solve}/weights.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
+        weights="results/cache/{dataset}/{solver}/{solve}/weights.h5",
         prediction=gather("theory"),
     output:
-        evaluation="results/cache/{data}/{solver}/{solve}/{evaluate}/evaluation.h5",
+        evaluation="results/cache/{dataset}/{solver}/{solve}/{evaluate}/evaluation.h5",
     log:
-        "results/cache/{data}/{solver}/{solve}/{evaluate}/evaluate.log",
+        "results/cache/{dataset}/{solver}/{solve}/{evaluate}/evaluate.log",
     group:
         batch("solve")
     conda:
@@ -16,16 +16,18 @@ rule evaluate:
         mem_mb=memory,
         runtime=minutes,
     params:
-        score=settings,
-    script:
-        "../scripts/evaluate.py"
+        run=RUN,
+    shell:
+        "{params.run} evaluate --dataset {input.dataset:q}"
+        " --weights {input.weights:q} --prediction {input.prediction:q}"
+        " --evaluation {output.evaluation:q} --log {log:q}"
 
 
 rule curve:
     """Average one penalty's trials, join its predictions, and compare the path with CVXPY."""
     input:
         evaluations=gather("evaluate"),
-        predictions=gather("theory", "moment_theory", "data_theory"),
+        predictions=gather("theory"),
     output:
         curve="results/cache/curve/{curve}/curve.h5",
     log:
@@ -34,8 +36,9 @@ rule curve:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=600,
+        mem_mb=memory,
     params:
-        checks=settings,
-    script:
-        "../scripts/curve.py"
+        run=RUN,
+    shell:
+        "{params.run} curve --evaluations {input.evaluations:q}"
+        " --predictions {input.predictions:q} --curve {output.curve:q} --log {log:q}"

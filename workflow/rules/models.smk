@@ -1,20 +1,21 @@
 rule fit:
     """Train the dense, sparse, one-bit and compact models of a user's data, and test them."""
     input:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
     output:
-        models="results/cache/{data}/fit/{fit}/models.h5",
+        models="results/cache/{dataset}/fit/{fit}/models.h5",
     log:
-        "results/cache/{data}/fit/{fit}/fit.log",
+        "results/cache/{dataset}/fit/{fit}/fit.log",
     conda:
         "../../envs/onebit.yaml"
     resources:
         mem_mb=memory,
         runtime=minutes,
     params:
-        fit=settings,
-    script:
-        "../scripts/fit.py"
+        run=RUN,
+    shell:
+        "{params.run} fit --dataset {input.dataset:q} --models {output.models:q}"
+        " --log {log:q}"
 
 
 rule export:
@@ -32,8 +33,9 @@ rule export:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        name=settings,
-    script:
-        "../scripts/export.py"
+        run=RUN,
+    shell:
+        "{params.run} export --models {input.models:q} --model {output.model:q}"
+        " --log {log:q}"

@@ -1,7 +1,7 @@
 rule table:
     """Stack the curves, the advice or the models of all experiments into one CSV file."""
     input:
-        sources=gather("curve", "theory_batch", "advise", "fit"),
+        sources=gather(),
         stale=if_stale,
     output:
         csv=report(f"{STUDY}/tables/{{table}}.csv", category="Tables"),
@@ -13,17 +13,18 @@ rule table:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        table=settings,
-    script:
-        "../scripts/table.py"
+        run=RUN,
+    shell:
+        "{params.run} table --sources {input.sources:q} --csv {output.csv:q}"
+        " --log {log:q}"
 
 
 rule figure:
     """Draw curves, maps or models, as PNG and PDF, and list what is drawn."""
     input:
-        sources=gather("curve", "theory_batch", "maps", "fit"),
+        sources=gather(),
         stale=if_stale,
     output:
         png=report(f"{STUDY}/figures/{{figure}}.png", category="Figures"),
@@ -37,13 +38,12 @@ rule figure:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        figure=settings,
-        published=untracked(PUBLISHED_POINTS),
-        style=untracked(plan.study.style),
-    script:
-        "../scripts/figure.py"
+        run=RUN,
+    shell:
+        "{params.run} figure --sources {input.sources:q} --png {output.png:q}"
+        " --pdf {output.pdf:q} --csv {output.csv:q} --log {log:q}"
 
 
 rule claims:
@@ -63,13 +63,13 @@ rule claims:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
     params:
-        captions=settings,
-        published=untracked(PUBLISHED_POINTS),
-        templates=untracked(TEMPLATES),
-    script:
-        "../scripts/claims.py"
+        run=RUN,
+    shell:
+        "{params.run} claims --curves {input.curves:q}"
+        " --reductions {input.reductions:q} --csv {output.csv:q}"
+        " --page {output.page:q} --log {log:q}"
 
 
 rule report:
@@ -77,6 +77,7 @@ rule report:
     input:
         tables=gather("table", "claims"),
         figures=gather("figure"),
+        models=gather("export"),
         stale=if_stale,
     output:
         page=f"{STUDY}/{{report}}.html",
@@ -88,20 +89,18 @@ rule report:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
     params:
-        report=settings,
-        templates=untracked(TEMPLATES),
-        logs=lambda wildcards, output: onebit_run.files.logs(),
-        cached=lambda wildcards, output: onebit_run.files.cached(),
-    script:
-        "../scripts/report.py"
+        run=RUN,
+    shell:
+        "{params.run} report --tables {input.tables:q} --figures {input.figures:q}"
+        " --page {output.page:q} --log {log:q}"
 
 
 rule files:
     """List the study's files, and set aside those that it no longer makes."""
     input:
-        published=gather("table", "figure", "claims", "export", "report"),
+        published=gather(),
         stale=if_stale,
     output:
         csv=f"{STUDY}/tables/{{files}}.csv",
@@ -113,9 +112,8 @@ rule files:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=600,
+        mem_mb=memory,
     params:
-        key=settings,
-        rows=lambda wildcards, output: onebit_run.files.rows(),
-    script:
-        "../scripts/files.py"
+        run=RUN,
+    shell:
+        "{params.run} files --csv {output.csv:q} --log {log:q}"

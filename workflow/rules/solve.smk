@@ -1,11 +1,11 @@
 rule grid:
-    """Find the `auto` λ grid of real data, from its first trial."""
+    """Find an `auto` λ grid from the first trial."""
     input:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
     output:
-        grid="results/cache/{data}/grid/{grid}/grid.h5",
+        grid="results/cache/{dataset}/grid/{grid}/grid.h5",
     log:
-        "results/cache/{data}/grid/{grid}/grid.log",
+        "results/cache/{dataset}/grid/{grid}/grid.log",
     group:
         batch("grid")
     conda:
@@ -14,20 +14,21 @@ rule grid:
         mem_mb=memory,
         runtime=minutes,
     params:
-        penalty=settings,
-    script:
-        "../scripts/grid.py"
+        run=RUN,
+    shell:
+        "{params.run} grid --dataset {input.dataset:q} --grid {output.grid:q}"
+        " --log {log:q}"
 
 
 rule path:
-    """Solve every λ of one penalty along its exact path, for a block of trials."""
+    """Solve every λ of one penalty along its path, for a block of trials."""
     input:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
         grid=gather("grid"),
     output:
-        weights="results/cache/{data}/path/{solve}/weights.h5",
+        weights="results/cache/{dataset}/path/{solve}/weights.h5",
     log:
-        "results/cache/{data}/path/{solve}/solve.log",
+        "results/cache/{dataset}/path/{solve}/solve.log",
     group:
         batch("solve")
     conda:
@@ -37,20 +38,21 @@ rule path:
         mem_mb=memory,
         runtime=minutes,
     params:
-        solve=settings,
-    script:
-        "../scripts/solve.py"
+        run=RUN,
+    shell:
+        "{params.run} solve --dataset {input.dataset:q} --grid {input.grid:q}"
+        " --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 
 rule cvxpy:
-    """Solve one λ of one penalty with CVXPY, for a block of trials or as a check of the path."""
+    """Solve one λ of one penalty with CVXPY, for a block of trials; or check a path at two."""
     input:
-        dataset="results/cache/{data}/dataset.h5",
+        dataset="results/cache/{dataset}/dataset.h5",
         grid=gather("grid"),
     output:
-        weights="results/cache/{data}/cvxpy/{solve}/weights.h5",
+        weights="results/cache/{dataset}/cvxpy/{solve}/weights.h5",
     log:
-        "results/cache/{data}/cvxpy/{solve}/solve.log",
+        "results/cache/{dataset}/cvxpy/{solve}/solve.log",
     group:
         batch("solve")
     conda:
@@ -59,9 +61,10 @@ rule cvxpy:
         mem_mb=memory,
         runtime=minutes,
     params:
-        solve=settings,
-    script:
-        "../scripts/solve.py"
+        run=RUN,
+    shell:
+        "{params.run} solve --dataset {input.dataset:q} --grid {input.grid:q}"
+        " --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 
 rule reductions:
@@ -74,8 +77,8 @@ rule reductions:
     conda:
         "../../envs/onebit.yaml"
     resources:
-        mem_mb=600,
+        mem_mb=memory,
     params:
-        seed=settings,
-    script:
-        "../scripts/reductions.py"
+        run=RUN,
+    shell:
+        "{params.run} reductions --reductions {output.reductions:q} --log {log:q}"

@@ -1,5 +1,9 @@
 rule theory:
-    """Predict one penalty's curves on a mixture, without drawing any data."""
+    """Predict one penalty's curves. Only real data, which is known by its moments, has inputs."""
+    input:
+        dataset=gather("dataset"),
+        grid=gather("grid"),
+        originals=gather("download"),
     output:
         prediction="results/cache/theory/{theory}/prediction.h5",
     log:
@@ -12,50 +16,11 @@ rule theory:
         mem_mb=memory,
         runtime=minutes,
     params:
-        predict=settings,
-    script:
-        "../scripts/theory.py"
-
-
-rule moment_theory:
-    """Predict one penalty's curves on a general mixture."""
-    output:
-        prediction="results/cache/moment_theory/{moment_theory}/prediction.h5",
-    log:
-        "results/cache/moment_theory/{moment_theory}/prediction.log",
-    group:
-        batch("theory")
-    conda:
-        "../../envs/onebit.yaml"
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        predict=settings,
-    script:
-        "../scripts/moment_theory.py"
-
-
-rule data_theory:
-    """Predict one penalty's curves on real data, from its classes' means and covariances."""
-    input:
-        dataset="results/cache/{data}/dataset.h5",
-        grid=gather("grid"),
-        originals=gather("download"),
-    output:
-        prediction="results/cache/{data}/theory/{data_theory}/prediction.h5",
-    log:
-        "results/cache/{data}/theory/{data_theory}/prediction.log",
-    conda:
-        "../../envs/onebit.yaml"
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        predict=settings,
-        moments=data_files,
-    script:
-        "../scripts/data_theory.py"
+        run=RUN,
+    shell:
+        "{params.run} theory --dataset {input.dataset:q} --grid {input.grid:q}"
+        " --originals {input.originals:q} --prediction {output.prediction:q}"
+        " --log {log:q}"
 
 
 rule theory_batch:
@@ -72,9 +37,9 @@ rule theory_batch:
         mem_mb=memory,
         runtime=minutes,
     params:
-        batch=settings,
-    script:
-        "../scripts/theory_batch.py"
+        run=RUN,
+    shell:
+        "{params.run} theory_batch --curves {output.curves:q} --log {log:q}"
 
 
 rule advise:
@@ -91,9 +56,9 @@ rule advise:
         mem_mb=memory,
         runtime=minutes,
     params:
-        advise=settings,
-    script:
-        "../scripts/advise.py"
+        run=RUN,
+    shell:
+        "{params.run} advise --advice {output.advice:q} --log {log:q}"
 
 
 rule maps:
@@ -111,6 +76,6 @@ rule maps:
         mem_mb=memory,
         runtime=minutes,
     params:
-        advise=settings,
-    script:
-        "../scripts/maps.py"
+        run=RUN,
+    shell:
+        "{params.run} maps --maps {output.maps:q} --log {log:q}"

@@ -10,8 +10,8 @@ from onebit.classifier.model import Model, load
 from onebit.common.arrays import Floats
 from onebit.common.notes import texts
 from onebit.common.spreadsheets import inert
-from onebit.datasets.parameters import Reading
 from onebit.readers.files import read_further
+from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from onebit.common.arrays import Floats, Integers
+from onebit.common.arrays import Floats, Integers, Labels
 from onebit.common.words import quoted
-from onebit.datasets.labels import Labels
-from onebit.datasets.sampling import copies
+from onebit.features.sampling import copies
 
 _TAIL = 0.025  # on each side of a 95% interval
 _MOST_LISTED = 12

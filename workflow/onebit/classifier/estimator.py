@@ -16,8 +16,8 @@ from onebit.classifier.summary import progress
 from onebit.common.arrays import Floats
 from onebit.common.sizes import Budget
 from onebit.common.words import counted
-from onebit.datasets.classes import MAX_CLASSES
 from onebit.errors import InputError
+from onebit.features.classes import MAX_CLASSES
 
 
 class CompactClassifier(ClassifierMixin, BaseEstimator):

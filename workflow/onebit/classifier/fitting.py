@@ -20,15 +20,14 @@ from onebit.classifier.packing import narrowest_floats
 from onebit.classifier.preparation import Preparation, Spread
 from onebit.classifier.problem import Problem
 from onebit.classifier.trainer import Candidate, Size, Trainer, model_bytes
-from onebit.common.arrays import Floats, Integers
+from onebit.common.arrays import Floats, Integers, Labels
 from onebit.common.notes import Detail, Note, name_rows
+from onebit.common.randomness import Stream, generator
 from onebit.common.sizes import LEVELS, Budget
 from onebit.common.words import counted, quoted
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.labels import Labels
-from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.sampling import copies, fold_numbers
 from onebit.errors import InputError, NumericalError
+from onebit.features.encoding import Encoding
+from onebit.features.sampling import copies, fold_numbers
 
 log = logging.getLogger(__name__)
 

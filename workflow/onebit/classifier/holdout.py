@@ -10,11 +10,11 @@ from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
 from onebit.common.arrays import Integers
 from onebit.common.notes import texts
+from onebit.common.randomness import Stream, generator
 from onebit.common.sizes import Budget
-from onebit.datasets.own import Labelled
-from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.sampling import copies, fold_numbers
 from onebit.errors import InputError
+from onebit.features.labelled import Labelled
+from onebit.features.sampling import copies, fold_numbers
 
 _FOLDS = 5
 _ENOUGH_ROWS = 1000

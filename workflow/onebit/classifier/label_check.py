@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.classifier.calibration import Calibration, calibrate
-from onebit.common.arrays import Floats, Integers
-from onebit.datasets.labels import Labels
+from onebit.common.arrays import Floats, Integers, Labels
 
 
 @dataclass(frozen=True)

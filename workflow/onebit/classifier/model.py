@@ -19,9 +19,9 @@ from onebit.classifier.random_features import random_layer
 from onebit.common.arrays import Floats, Integers
 from onebit.common.atomic import write_npz
 from onebit.common.sizes import LEVELS
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding, refuse_gaps
 from onebit.errors import InputError
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding, refuse_gaps
 
 FORMAT_VERSION = 3
 # Rounding the inputs to 32 bits moves a score that is made of terms this large by 2.4e-4.

@@ -11,7 +11,7 @@ from scipy import sparse
 from onebit.classifier.problem import Singles
 from onebit.classifier.random_features import random_layer
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.preprocessing import varies
+from onebit.features.preprocessing import varies
 
 _SAMPLE_ROWS, _BATCH_VALUES = 20_000, 2**20
 _TRIMMED, _OUTLYING = 0.01, 10  # a value is gross beyond so many widths of the trimmed range

@@ -15,7 +15,7 @@ from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
 from onebit.common.notes import texts
 from onebit.common.words import counted, some_of
-from onebit.datasets.own import Labelled
+from onebit.features.labelled import Labelled
 
 Summary = dict[str, Any]
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Labels = Integers  # positions in a list of classes
 
 
 def by_class(W: Floats) -> Floats:

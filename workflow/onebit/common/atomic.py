@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and that are named if they are damaged later."""
 
 import os
 import re
@@ -7,8 +7,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
+from zlib import error as ZlibError
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onebit.errors import OnebitError
 
@@ -39,3 +42,19 @@ def write_npz(path: str | Path, arrays: Mapping[str, Any]) -> None:
     # Given a name, NumPy would add ".npz" to it.
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+@contextmanager
+def naming_damage(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError, ValueError, BadZipFile, ZlibError) as error:
+        raise OnebitError(
+            f"{path} is damaged or missing ({error}). "
+            "Delete it and run again: the workflow will rebuild it."
+        ) from error
+
+
+def read_npz(path: str | Path) -> dict[str, NDArray]:
+    with naming_damage(path), np.load(path) as archive:
+        return dict(archive)

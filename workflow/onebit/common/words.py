@@ -1,6 +1,7 @@
 """Wording that notes to the user share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 
 def counted(number: int, one: str, several: str) -> str:
@@ -21,3 +22,12 @@ def some_of(items: Sequence[object], most: int = 5) -> str:
 def quoted(names: Sequence[object], most: int = 5) -> str:
     """As `some_of`, for a user's own names."""
     return some_of([repr(str(name)) for name in names], most)
+
+
+def spelt(value: object) -> str:
+    """A setting as captions show it. A file goes by its name, so that no folder is published."""
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(spelt, value))})"
+    if isinstance(value, Path):
+        return value.name
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,12 +1,13 @@
 """Classes that are Gaussian, with any covariances and shares."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.parameters import Mixture
+
+ByClass = float | tuple[float, ...]  # one number for all classes, or one for each
 
 
 @dataclass(frozen=True)
@@ -18,20 +19,29 @@ class Gaussians:
     """
 
     means: Floats
-    sigma: Any = 1.0
+    sigma: ByClass = 1.0
     priors: Floats | None = None
     roots: Floats | None = None
     group: Integers | None = None
 
     @classmethod
-    def of(cls, mixture: Mixture, means: Floats, basis: Floats | None) -> Self:
-        priors = np.array(mixture.priors) if mixture.priors else None
-        if basis is None:
-            return cls(means, mixture.sigma, priors)
-        decays, group = np.unique(np.broadcast_to(mixture.spectrum, mixture.k), return_inverse=True)
-        values = np.arange(1.0, mixture.d + 1) ** -decays[:, None]
+    def of(
+        cls,
+        means: Floats,
+        sigma: ByClass,
+        priors: tuple[float, ...] | None,
+        spectrum: ByClass | None,
+        basis: Floats | None,
+    ) -> Self:
+        """With a `basis`, the noise's eigenvalues fall as j^−`spectrum` along it."""
+        shares = np.array(priors) if priors else None
+        if basis is None or spectrum is None:
+            return cls(means, sigma, shares)
+        k, d = means.shape
+        decays, group = np.unique(np.broadcast_to(spectrum, k), return_inverse=True)
+        values = np.arange(1.0, d + 1) ** -decays[:, None]
         roots = basis * np.sqrt(values / values.mean(axis=1, keepdims=True))[:, None, :]
-        return cls(means, mixture.sigma, priors, roots, group)
+        return cls(means, sigma, shares, roots, group)
 
     @property
     def sigmas(self) -> Floats:

@@ -1,21 +1,140 @@
 """The paper's cut of MNIST (appendix J), and Gaussians that imitate it (section 3.2)."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.datasets.columns import Columns
-from onebit.datasets.labels import Labels, corrupt
-from onebit.datasets.moments import sums_of
-from onebit.datasets.parameters import Mnist
-from onebit.datasets.preprocessing import Preprocessing
-from onebit.datasets.randomness import Stream, generator
-from onebit.datasets.trials import SplitTrial
+from onebit.common.arrays import Labels
+from onebit.common.atomic import read_npz
+from onebit.common.locations import MNIST_MOMENTS, MNIST_SUBSET
+from onebit.common.randomness import Stream, generator
+from onebit.datasets.kind import (
+    CORRUPTION,
+    SAMPLING,
+    Block,
+    DataKind,
+    Shape,
+    sampling_suffix,
+    setting,
+)
+from onebit.datasets.moments import Moments, means_and_covariances, sums_of
+from onebit.datasets.trials import SplitTrial, Trial
 from onebit.errors import InputError
+from onebit.features.columns import Columns
+from onebit.features.preprocessing import Preprocessing
+from onebit.labels.noise import Sampling, check_corruption, check_rounded_corruption, corrupt
 
 # What data/mnist_subset.npz holds.
-SUBSET_DIGITS, SUBSET_PER_CLASS = range(5), 100
+SUBSET_DIGITS = range(5)
+SUBSET_PER_CLASS = 100
+_PIXELS = 784
+
+
+@dataclass(frozen=True)
+class Mnist(DataKind):
+    """MNIST as the paper treats it: pixels over 255, no intercept, every test image."""
+
+    kind = "mnist"
+    rule = "mnist"
+
+    digits: tuple[int, ...] = setting("The classes.", (0, 1, 2, 3, 4))
+    per_class: int = setting("How many of each digit's first training images.", 100, ge=1)
+    c: float = setting(CORRUPTION, 0.0)
+    gaussian: bool = setting(
+        "Replace the images by Gaussians with their class means and covariances.", False
+    )
+    sampling: Sampling = setting(SAMPLING, "iid")
+
+    def __post_init__(self) -> None:
+        digits = set(self.digits)
+        if len(digits) < 2 or not digits <= set(range(10)):
+            raise InputError("digits must be two or more of the digits 0 to 9")
+        object.__setattr__(self, "digits", tuple(sorted(digits)))
+        check_corruption(self.c, self.k)
+
+    @property
+    def d(self) -> int:
+        return _PIXELS
+
+    @property
+    def k(self) -> int:
+        return len(self.digits)
+
+    @property
+    def n(self) -> int:
+        return self.k * self.per_class
+
+    def shape(self) -> Shape:
+        return Shape(self.n, self.d, self.k)
+
+    def check_for_study(self) -> None:
+        if self.sampling == "balanced":
+            check_rounded_corruption(self.n, self.k, self.c)
+
+    def files(self) -> tuple[Path, ...]:
+        """The committed subset, if that has the images. Otherwise the originals are downloaded."""
+        if max(self.digits) in SUBSET_DIGITS and self.per_class <= SUBSET_PER_CLASS:
+            return (MNIST_SUBSET,)
+        return ()
+
+    def needs_mnist(self) -> bool:
+        return not self.files()
+
+    def moment_files(self) -> tuple[Path, ...]:
+        return () if self.needs_mnist() else (MNIST_MOMENTS,)
+
+    def moments(self, trial: Trial, labels: Labels | None, files: Sequence[Path]) -> Moments:
+        """Of all the training images of its digits."""
+        means, covariances = means_and_covariances(class_sums(read_npz(files[0]), self.digits))
+        counts = np.bincount(trial.true_labels, minlength=self.k)
+        return Moments(means / 255, covariances / 255**2, counts, self.c, None, self.sampling)
+
+    def is_random(self) -> bool:
+        return self.c > 0 or self.gaussian
+
+    def folder_name(self) -> str:
+        name = f"n{self.n}-c{self.c:g}{sampling_suffix(self.sampling, '-')}"
+        return f"gaussian-{name}" if self.gaussian else name
+
+    def describe(self) -> str:
+        what = "Gaussians like MNIST" if self.gaussian else "MNIST"
+        digits = "".join(map(str, self.digits))
+        corruption = f"c = {self.c:g}{sampling_suffix(self.sampling, ', ')}"
+        return f"{what}, digits {digits}, n = {self.n}, {corruption}"
+
+    def block(self, seed: int, trials: Sequence[int], files: Sequence[Path]) -> Block:
+        """The trials share one matrix: the test rows, and then the training rows."""
+        images = cut(read_npz(files[0]), self.digits, self.per_class)
+        train = np.searchsorted(self.digits, images["y_train"])
+        test = np.searchsorted(self.digits, images["y_test"])
+        X = np.vstack([images["X_test"], images["X_train"]])
+        if self.gaussian:
+            # The test images count too: 100 images alone would span only 99 directions a class.
+            twins = partial(gaussian_twins, X, np.concatenate([test, train]))
+            parts = [twins(test, generator(seed, 0, Stream.TEST_SET))]
+            parts += [twins(train, generator(seed, number, Stream.NOISE)) for number in trials]
+            X = np.vstack(parts)
+        pixels = Preprocessing(np.zeros(_PIXELS), np.full(_PIXELS, 255.0), np.zeros(self.k))
+        made = []
+        for position, number in enumerate(trials):
+            # Gaussians have training rows of their own in each trial.
+            first = len(test) + (position * self.n if self.gaussian else 0)
+            flips = generator(seed, number, Stream.CORRUPTION)
+            trial = SplitTrial(
+                raw=Columns(X, []),
+                rows=first + np.arange(self.n),
+                labels=corrupt(train, self.k, self.c, self.sampling, flips),
+                true_labels=train,
+                test_rows=np.arange(len(test)),
+                test_labels=test,
+                preprocessing=pixels,
+            )
+            made.append(trial)
+        return Block([str(digit) for digit in self.digits], made)
 
 
 def cut(images: Mapping[str, NDArray], digits: Sequence[int], per_class: int) -> dict[str, NDArray]:
@@ -61,33 +180,3 @@ def gaussian_twins(
         mix = rng.standard_normal((np.count_nonzero(wanted == label), len(members)))
         twins[wanted == label] = mean + mix @ (members - mean) / np.sqrt(len(members) - 1)
     return twins
-
-
-def mnist_trials(
-    images: Mapping[str, NDArray], data: Mnist, seed: int, trials: Sequence[int]
-) -> list[SplitTrial]:
-    """Trials that share one matrix: the test rows, and then the training rows."""
-    chosen = cut(images, data.digits, data.per_class)
-    train, test = (np.searchsorted(data.digits, chosen[f"y_{part}"]) for part in ("train", "test"))
-    X = np.vstack([chosen["X_test"], chosen["X_train"]])
-    if data.gaussian:
-        # The test images count too: 100 images alone would span only 99 directions a class.
-        labels = np.concatenate([test, train])
-        draws = [(test, generator(seed, 0, Stream.TEST_SET))]
-        draws += [(train, generator(seed, trial, Stream.NOISE)) for trial in trials]
-        X = np.vstack([gaussian_twins(X, labels, wanted, rng) for wanted, rng in draws])
-    pixels = Preprocessing(np.zeros(X.shape[1]), np.full(X.shape[1], 255.0), np.zeros(data.k))
-    return [
-        SplitTrial(
-            raw=Columns(X, []),
-            rows=len(test) + data.gaussian * position * data.n + np.arange(data.n),
-            labels=corrupt(
-                train, data.k, data.c, data.sampling, generator(seed, trial, Stream.CORRUPTION)
-            ),
-            true_labels=train,
-            test_rows=np.arange(len(test)),
-            test_labels=test,
-            preprocessing=pixels,
-        )
-        for position, trial in enumerate(trials)
-    ]

@@ -1,13 +1,14 @@
 """The class means and covariances of real data, and the training set to predict for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.parameters import checked_noise
 from onebit.errors import InputError
+from onebit.labels.noise import checked_noise
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,14 @@ class Moments:
     covariances: Floats
     counts: Integers
     c: float = 0.0
-    transition: Any = None
+    transition: ArrayLike | None = None
     sampling: str = "iid"
     intercept: bool = False
 
     def __post_init__(self) -> None:
-        means, covariances, counts = self.means, self.covariances, self.counts
+        means = self.means
+        covariances = self.covariances
+        counts = self.counts
         k, d = means.shape if means.ndim == 2 else (0, 0)
         if k < 2 or covariances.shape != (k, d, d) or counts.shape != (k,):
             raise InputError(
@@ -43,7 +46,7 @@ class Moments:
         object.__setattr__(self, "counts", counts.astype(np.int64))
 
 
-def sums_of(X: np.ndarray, labels: Integers, classes: Any) -> Floats:
+def sums_of(X: np.ndarray, labels: Integers, classes: Iterable[int]) -> Floats:
     """For each class, the sum of zzᵀ over its rows z = (1, x). Those of bytes are exact."""
     rows = (np.c_[np.ones(np.sum(labels == each)), X[labels == each]] for each in classes)
     return np.array([Z.T @ Z for Z in rows])

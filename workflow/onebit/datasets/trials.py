@@ -1,16 +1,24 @@
 """One trial of a dataset: the training problem, and what is needed to score its solutions."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.common.arrays import Floats, Integers
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.labels import Labels
-from onebit.datasets.preprocessing import Preprocessing
+from onebit.common.arrays import Floats, Integers, Labels
+from onebit.datasets.gaussians import ByClass, Gaussians
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
+from onebit.features.preprocessing import Preprocessing
+
+
+class Problem(NamedTuple):
+    """Rows and their targets. With an intercept, X is centred and `shares` are the means of Y."""
+
+    X: Floats
+    Y: Floats
+    shares: Floats | None
 
 
 @dataclass(frozen=True)
@@ -21,11 +29,21 @@ class MixtureTrial:
     labels: Labels
     true_labels: Labels
     means: Floats
+    sigma: ByClass = 1.0
+    priors: tuple[float, ...] | None = None
+    spectrum: ByClass | None = None
     basis: Floats | None = None
 
-    def training(self) -> tuple[Floats, Floats]:
-        """X and the one-hot labels."""
-        return self.X, np.eye(len(self.means))[self.labels]
+    def gaussians(self) -> Gaussians:
+        """The classes that fresh rows would come from."""
+        return Gaussians.of(self.means, self.sigma, self.priors, self.spectrum, self.basis)
+
+    @property
+    def feature_count(self) -> int:
+        return int(self.means.shape[1])
+
+    def problem(self) -> Problem:
+        return Problem(self.X, np.eye(len(self.means))[self.labels], None)
 
 
 @dataclass(frozen=True)
@@ -45,9 +63,19 @@ class SplitTrial:
         """These rows, encoded but in their own units."""
         return self.encoding.apply(self.raw[rows]) if self.encoding else self.raw.X[rows]
 
-    def training(self) -> tuple[Floats, Floats]:
-        """X, and the one-hot labels less the intercept."""
-        return self.preprocessing.problem(self.features(self.rows), self.labels)
+    @property
+    def feature_count(self) -> int:
+        return len(self.preprocessing.scale)
+
+    @property
+    def shares(self) -> Floats | None:
+        """The labels' shares, if the classifier has an intercept."""
+        shares = self.preprocessing.intercept
+        return shares if shares.any() else None
+
+    def problem(self) -> Problem:
+        X = self.preprocessing.apply(self.features(self.rows))
+        return Problem(X, np.eye(len(self.preprocessing.intercept))[self.labels], self.shares)
 
     def test(self) -> tuple[Floats, Labels]:
         """X is stored by columns, since scoring leaves out those that have no weight."""
@@ -56,10 +84,12 @@ class SplitTrial:
 
     def has_test_of(self, other: Self) -> bool:
         """Whether `test` gives the same as for another trial of the block."""
-        ours, theirs = (
-            (t.test_rows, t.preprocessing.offset, t.preprocessing.scale) for t in (self, other)
+        return (
+            self.encoding == other.encoding
+            and np.array_equal(self.test_rows, other.test_rows)
+            and np.array_equal(self.preprocessing.offset, other.preprocessing.offset)
+            and np.array_equal(self.preprocessing.scale, other.preprocessing.scale)
         )
-        return self.encoding == other.encoding and all(map(np.array_equal, ours, theirs))
 
 
 Trial = MixtureTrial | SplitTrial

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from onebit.datasets.parameters import Mixture, Mnist
+from onebit.datasets.mixture import Mixture
+from onebit.datasets.mnist import Mnist
 
 Curve = tuple[str, str]  # (experiment, penalty)
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.datasets.mixture import draw_means, mixture_trial
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture, draw_means
 from onebit.paper.experiments import MIXTURES
 from onebit.solvers import solve_path
 
@@ -27,7 +26,7 @@ def reduced_problems(
     mixture: Mixture, rng: np.random.Generator
 ) -> tuple[Floats, dict[str, Problem]]:
     """The means, and from one draw: eq. 14, and the upper and lower problems of eq. 16."""
-    d, n, k, c, sigma = mixture.d, mixture.n, mixture.k, mixture.c, mixture.sigma
+    d, n, k, c, sigma = mixture.d, mixture.n, mixture.k, mixture.c, mixture.common_sigma
     means, noise = draw_means(d, k, mixture.r, rng), rng.normal(scale=sigma, size=(n, d))
     spread = (2 * c - k * c**2 / (k - 1)) / (k - 1)
     s, t = (np.sqrt((k - 2) * spread) + np.array([1, -1]) * np.sqrt(k * spread)) / 2  # eq. 17
@@ -50,7 +49,7 @@ def reduction_rows(seed: int) -> Iterator[Row]:
     """One row for each check, problem, trial, penalty and λ."""
     rng = np.random.default_rng([seed, 31])
     for trial in range(_LEMMA_TRIALS):
-        real = mixture_trial(_LEMMA, seed, trial)
+        real = _LEMMA.trial(seed, trial)
         X, Y = real.training()
         yield from _solved("lemma", "original", (X, Y[:, :2]), real.means, _LEMMA_LAMBDAS)
         means, problems = reduced_problems(_LEMMA, rng)
@@ -76,6 +75,6 @@ def _solved(
                 "objective": objective.sum(),
                 "margin": (means[0] - means[1])
                 @ lead
-                / (2 * _SANDWICH.sigma * np.linalg.norm(lead)),
+                / (2 * _SANDWICH.common_sigma * np.linalg.norm(lead)),
                 "overlap": W[:, 0] @ W[:, 1],
             }

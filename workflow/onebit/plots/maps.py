@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from numpy.typing import NDArray
 
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.plots.chart import Chart, log_axis, title
 from onebit.plots.style import MAP, REVERSED_MAP, percent
 

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
-from onebit.datasets.spelling import GAP_SIGNS, GAP_WORDS
 from onebit.errors import InputError
+from onebit.features.spelling import GAP_SIGNS, GAP_WORDS
 
 Mask = NDArray[np.bool_]
 

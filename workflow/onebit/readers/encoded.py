@@ -7,9 +7,9 @@ import numpy as np
 from onebit.common.arrays import Integers
 from onebit.common.notes import Detail, Note, name_rows
 from onebit.common.words import counted, quoted, some_of
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding
 from onebit.errors import InputError
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
 from onebit.readers.limits import check_shape
 
 

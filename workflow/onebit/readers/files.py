@@ -9,15 +9,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from onebit.common.notes import Note
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.parameters import Reading
 from onebit.errors import InputError
+from onebit.features.encoding import Encoding
 from onebit.readers.delimited import check_not_libsvm, read_delimited
 from onebit.readers.formats import file_format
 from onebit.readers.headers import check_not_a_record, check_not_repeated
 from onebit.readers.idx import read_idx
 from onebit.readers.limits import check_file_size
 from onebit.readers.npz import read_npy, read_npz
+from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows, from_arrays
 from onebit.readers.sheet import Sheet, from_array, numbered, tidy
 from onebit.readers.table import further_rows, training_rows

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.parameters import Reading
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
 from onebit.readers.encoded import check_encoded_size, on_pooled
+from onebit.readers.reading import Reading
 from onebit.readers.sheet import Sheet, from_arrow, tidy
 from onebit.readers.table import further_rows, training_rows
 

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from onebit.common.notes import Detail, Note, name_rows, on_rows
-from onebit.datasets.classes import Names, check_known, choose_classes, looks_measured, number
-from onebit.datasets.columns import Columns
-from onebit.datasets.own import Labelled
-from onebit.datasets.parameters import Reading
-from onebit.datasets.sampling import copies
-from onebit.datasets.spelling import match, match_categories, value_of, without_zero_decimals
 from onebit.errors import InputError
+from onebit.features.classes import Names, check_known, choose_classes, looks_measured, number
+from onebit.features.columns import Columns
+from onebit.features.labelled import Labelled
+from onebit.features.sampling import copies
+from onebit.features.spelling import match, match_categories, value_of, without_zero_decimals
 from onebit.readers.encoded import check_encoded_size, on_gaps, on_pooled
 from onebit.readers.files import read_further, read_training
 from onebit.readers.npz import has_test_set, read_npz
+from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,7 @@
 """The size limits of users' data, checked as early as each can be."""
 
 from pathlib import Path
+from zipfile import ZipFile, is_zipfile
 
 import psutil
 
@@ -10,6 +11,7 @@ MAX_FILE_BYTES = 16_000_000_000
 MAX_CELLS = 1_000_000_000
 MAX_FEATURES = 1_000_000
 MAX_RANK = 20_000  # the smaller of rows and features: the side of the Gram matrix
+_BYTES_A_VALUE = 4
 _RATE_KNOWN_AFTER = 250_000_000  # unpacked bytes
 _EXTREME_RATE = 200  # a table of measurements unpacks to about three times its size
 
@@ -20,6 +22,16 @@ def check_file_size(path: Path) -> None:
         raise InputError(
             f"{path} is {size / 1e9:.1f} GB; the limit is {MAX_FILE_BYTES / 1e9:g} GB."
         )
+
+
+def likely_values(path: Path) -> int:
+    """A rough count from a file's size, by which its jobs ask for memory and time."""
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist()) // _BYTES_A_VALUE
+    if path.suffix.lower() == ".gz":
+        return path.stat().st_size
+    return path.stat().st_size // _BYTES_A_VALUE
 
 
 def check_unpacked_size(path: Path, size: int) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.notes import Note
-from onebit.datasets.columns import Columns
 from onebit.errors import InputError
+from onebit.features.columns import Columns
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from onebit.common.arrays import Integers
 from onebit.common.notes import Note
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.parameters import Reading
-from onebit.datasets.spelling import category_of, without_zero_decimals
 from onebit.errors import InputError
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
+from onebit.features.spelling import category_of, without_zero_decimals
 from onebit.readers import cells, table_notes, units
 from onebit.readers.cells import Mask
 from onebit.readers.column_kinds import Kind, kind_of
+from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows, without_missing
 from onebit.readers.sheet import Sheet
 

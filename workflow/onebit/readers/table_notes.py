@@ -6,9 +6,9 @@ import numpy as np
 
 from onebit.common.notes import Detail, Note, name_rows
 from onebit.common.words import counted, quoted
-from onebit.datasets.columns import Columns
-from onebit.datasets.encoding import Encoding
-from onebit.datasets.spelling import spellings, value_of
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
+from onebit.features.spelling import spellings, value_of
 from onebit.readers.column_kinds import Kind
 from onebit.readers.rows import Rows
 
@@ -45,7 +45,7 @@ def on_spellings(columns: Columns) -> list[Note]:
     """Categories that may be meant as one."""
     notes = []
     for name, levels in columns.levels.items():
-        groups = spellings(levels, value_of).values()
+        groups = spellings(levels, lambda level: value_of(level).rstrip(".") or level).values()
         alike = [levels[position] for group in groups if len(group) > 1 for position in group]
         if alike:
             text = (

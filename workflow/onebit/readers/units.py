@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from onebit.common.arrays import Floats
-from onebit.datasets.encoding import Encoding
 from onebit.errors import InputError
+from onebit.features.encoding import Encoding
 from onebit.readers import cells
 
 _SPACE = "[ \u00a0\u202f]"

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError
 from onebit.solvers.penalties import PENALTIES, Penalty
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats
+from onebit.common.registry import Registry
 from onebit.errors import NumericalError
 from onebit.solvers.method import Method
 
@@ -31,6 +32,8 @@ class Penalty(ABC):
     """A convex penalty. The abstract methods are enough to solve through CVXPY and certify."""
 
     name: str
+    label: str = ""  # for figures; by default its name
+    compressions: tuple[str, ...] = ()  # the names of those that its weights are meant for
     decades: int = 4  # how far below λ_max the useful range of λ goes
     has_path: bool = False
     has_theory: bool = False
@@ -95,6 +98,7 @@ class Penalty(ABC):
 
 class Ridge(Penalty):
     name = "l2"
+    label = "ridge"
     degree = 2
     dual_is_quadratic = True
     has_path = has_theory = True
@@ -154,6 +158,8 @@ class Norm(Penalty):
 
 class Lasso(Norm):
     name = "l1"
+    label = "ℓ₁"
+    compressions = ("sparsified",)
     decades = 3
     has_path = has_theory = True
     dual_is_box = True
@@ -189,6 +195,8 @@ class Lasso(Norm):
 
 class MaxNorm(Norm):
     name = "linf"
+    label = "ℓ∞"
+    compressions = ("one_bit",)
     has_path = has_theory = True
     suits_first_order = True
     dual_order = 1
@@ -223,7 +231,7 @@ class MaxNorm(Norm):
         return self._resume(Linf(), H, h, lam, start)
 
 
-PENALTIES: dict[str, Penalty] = {penalty.name: penalty for penalty in (Ridge(), Lasso(), MaxNorm())}
+PENALTIES: Registry[Penalty] = Registry(Penalty)
 
 
 def solver_for(penalty: str, wanted: str) -> str:

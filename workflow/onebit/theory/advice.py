@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onebit.common.arrays import Floats
+from onebit.common.checks import is_number
 from onebit.compression import usual_compressions
-from onebit.datasets.parameters import Mixture, is_number
+from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError
+from onebit.labels.noise import Sampling
 from onebit.metrics import margin_of
 from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
@@ -138,7 +140,14 @@ class CompressionMaps:
 
 
 def compression_maps(
-    *, d: int, n: int, k: int, r: float, sigma: float, target_error: float, sampling: str = "iid"
+    *,
+    d: int,
+    n: int,
+    k: int,
+    r: float,
+    sigma: float,
+    target_error: float,
+    sampling: Sampling = "iid",
 ) -> CompressionMaps:
     """The cost of one bit and the reachable sparsity, over c and from d/10 to 10·d features."""
     _check_target(target_error, Mixture(d, n, k, r, 0.0, sigma, sampling).k)

@@ -10,9 +10,7 @@ import numpy as np
 from onebit.common.arrays import Floats
 from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
-from onebit.datasets.labels import draw_counts
-from onebit.datasets.mixture import draw_means
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture, draw_means
 from onebit.errors import InputError
 from onebit.metrics.curves import mean_and_stderr
 from onebit.metrics.evaluation import on_mixture
@@ -102,7 +100,7 @@ def _draw(mixture: Mixture, d: int, number: int) -> Draw:
     rng = np.random.default_rng([_SEED, number])
     means = merging * draw_means(d, k, mixture.r, rng)
     averaged, labelled, fed_back = merging * rng.standard_normal((3, k, d))
-    counts = draw_counts(mixture, rng)
+    counts = mixture.draw_counts(rng)
     root = np.sqrt(counts.sum(axis=1, keepdims=True))
     B, P = root * means + sigma * averaged * (root > 0), (counts / np.maximum(root, 1)).T.copy()
     # What is left of the labels within each class meets the noise of the rows.

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from onebit.common.arrays import Floats
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.errors import NumericalError
 from onebit.theory.prox import Prox
 from onebit.theory.rows import Rows
@@ -36,7 +36,7 @@ class State:
     def __init__(
         self, mixture: Mixture, prox: type[Prox], odds: Floats, rows: Rows, *, feedback: bool
     ) -> None:
-        d, n, variance = mixture.d, rows.counts.sum(), mixture.sigma**2
+        d, n, variance = mixture.d, rows.counts.sum(), mixture.common_sigma**2
         self.mixture, self.C = mixture, mean_covariance(mixture)
         most = min(d, n) if feedback else d
         used, unused = most * expit(odds), most * expit(-odds)
@@ -110,7 +110,7 @@ class State:
 
     def _margin(self, slope: Floats, spread: Floats) -> Floats:
         mixture = self.mixture
-        signal = (self.C * self.A)[CONTRAST] / (mixture.sigma * self.S)
+        signal = (self.C * self.A)[CONTRAST] / (mixture.common_sigma * self.S)
         return signal * slope * np.sqrt(mixture.d / (2 * spread))
 
 

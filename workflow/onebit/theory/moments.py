@@ -9,11 +9,10 @@ import numpy as np
 from onebit.common.arrays import Floats, Integers
 from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
-from onebit.datasets.labels import draw_counts, label_counts
-from onebit.datasets.mixture import draw_basis, draw_means
+from onebit.datasets.mixture import Mixture, draw_means
 from onebit.datasets.moments import Moments
-from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError
+from onebit.labels.noise import label_counts
 from onebit.metrics.curves import mean_and_stderr
 from onebit.metrics.evaluation import on_mixture, on_test_set
 from onebit.solvers.penalties import PENALTIES
@@ -54,9 +53,9 @@ def mixture_columns(
     """Each draw has its own means and counts, as each trial has."""
     d, k, rng = mixture.d, mixture.k, np.random.default_rng(_SEED)
     draws = range(min(moment_draws(d, k, penalty), max(most_draws, _FEWEST_DRAWS)))
-    first = Gaussians.of(mixture, np.zeros((k, d)), draw_basis(mixture, rng))
+    first = mixture.gaussians(np.zeros((k, d)), mixture.draw_basis(rng))
     classes = [replace(first, means=draw_means(d, k, mixture.r, rng)) for _ in draws]
-    cavity = Cavity(classes, [draw_counts(mixture, rng) for _ in draws], False, rng)
+    cavity = Cavity(classes, [mixture.draw_counts(rng) for _ in draws], False, rng)
     return _columns(cavity, classes, penalty, lambdas, compressions, np.ones(d, bool), None)
 
 

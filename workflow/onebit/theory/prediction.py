@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from onebit.common.arrays import Floats
 from onebit.compression import Compression, Rounded, usual_compressions
+from onebit.datasets.mixture import Mixture
 from onebit.datasets.moments import Moments
-from onebit.datasets.parameters import Mixture
 from onebit.errors import InputError
 from onebit.theory.moments import data_columns, mixture_columns
 from onebit.theory.standard import standard_columns

@@ -11,8 +11,7 @@ from typing import Self
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.datasets.labels import draw_counts
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.theory.symmetry import COMMON, CONTRAST, label_matrix, mean_covariance
 
 _NEWTON_STEPS = 100
@@ -33,7 +32,7 @@ class Rows:
     @classmethod
     def few_classes(cls, mixture: Mixture) -> Self:
         between = mixture.m * label_matrix(mixture) ** 2
-        counts, variances = np.array([[[mixture.n]], [[mixture.sigma**2]]], dtype=float)
+        counts, variances = np.array([[[mixture.n]], [[mixture.common_sigma**2]]], dtype=float)
         return cls(counts, variances, between, mixture.m - between)
 
     @classmethod
@@ -44,13 +43,13 @@ class Rows:
             within = cls.few_classes(mixture).within * (1 - classes / n)
         else:
             classes = k
-            drawn = draw_counts(mixture, np.random.default_rng(0))
+            drawn = mixture.draw_counts(np.random.default_rng(0))
             trace = n - np.sum(drawn**2 / drawn.sum(axis=1, keepdims=True))
             within = np.array([[0], [max(trace, 0) / (k - 1)]])
         C = n / classes * mean_covariance(mixture)[:, 0]
         # Half a row keeps the problem strictly convex where every class has just one.
         counts = np.array([[max(n - classes, 0.5)], [1], [classes - 1]], dtype=float)
-        variances = mixture.sigma**2 + np.array([[0], [C[COMMON]], [C[CONTRAST]]])
+        variances = mixture.common_sigma**2 + np.array([[0], [C[COMMON]], [C[CONTRAST]]])
         return cls(counts, variances, m - within, within)
 
     def response(self, fitted: Floats, unfitted: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from onebit.common.arrays import Floats
 from onebit.compression import Compression
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 from onebit.metrics import q_k
 from onebit.theory.finite_size import finite_size_columns, finite_size_draws
 from onebit.theory.limit import solve_limit

@@ -7,7 +7,7 @@ Relabelling the classes changes nothing, so every such matrix has one eigenvalue
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.datasets.parameters import Mixture
+from onebit.datasets.mixture import Mixture
 
 COMMON, CONTRAST = 0, 1
 

@@ -77,7 +77,7 @@ def _ridge_is_best(evidence: Evidence) -> Finding:
 def _ridge_nears_the_bound(evidence: Evidence) -> Finding:
     last = evidence.wide(PROOFS, "l2", "margin").iloc[-1]
     bound = margin_bound(
-        d=_MIXTURE.d, n=_MIXTURE.n, k=_MIXTURE.k, r=_MIXTURE.r, sigma=_MIXTURE.sigma
+        d=_MIXTURE.d, n=_MIXTURE.n, k=_MIXTURE.k, r=_MIXTURE.r, sigma=_MIXTURE.common_sigma
     )
     return Finding(last / bound, f"ridge reaches {last:.2f} of {bound:.2f} at n = {_MIXTURE.n}")
 

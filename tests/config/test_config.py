@@ -1,0 +1,138 @@
+import json
+
+import pytest
+import yaml
+from onebit.pipeline.resources import check_memory
+
+from onebit.common.locations import PUBLISHED_POINTS
+from onebit.config import reference
+from onebit.config.loading import load_study, members
+from onebit.errors import InputError
+from onebit.paper.experiments import recognise
+from support import BALANCED, MIXTURE, plan, study
+
+
+def grid(text):
+    return load_study(study({"l1": yaml.safe_load(text)})).experiments[0].lambdas["l1"]
+
+
+def test_lambdas_are_numbers_in_order_each_once():
+    assert grid("[1e-3, 1e4, 50, 5e1, 50.0000001]") == [0.001, 50, 50.0000001, 10000]
+    assert grid("{from: 10, to: 1e3, points: 3}").values() == [10, 100, 1000]
+
+
+@pytest.mark.parametrize("bad", ["[fifty]", "[0]", "[-1]", "[.nan]", "[.inf]", "[true]", "[]", "5"])
+def test_bad_lambdas_name_the_key(bad):
+    with pytest.raises(InputError, match=r"experiments\[0\]\.lambdas\.l1"):
+        grid(bad)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (study() | {"trails": 3}, "unknown key 'trails'.*trials"),
+        (study() | {"solver": "osqp"}, "solver.*'path' or 'cvxpy'"),
+        (study() | {"study": "cache"}, "results/cache is taken"),
+        (study(data=MIXTURE | {"sigm": 1}), "unknown key 'sigm'.*sigma"),
+        (study(data=MIXTURE | {"c": 0.67}), r"c must be .*\(k−1\)/k.*0.67"),
+        (study(data=BALANCED | {"c": 0.66, "n": 9}), "rounds to"),
+        (study(data=MIXTURE | {"r": -0.6}), "r must be .*-0.5 to 1; got -0.6"),
+        (study(data=MIXTURE | {"n": 2}), "n must be .*k = 3; got 2"),
+        (study(data={"d": 3}), "data: the key kind is missing; it must be one of 'gmm'"),
+        (study(data=MIXTURE | {"sampling": "exact"}), "sampling.*'iid' or 'balanced'"),
+        (study(data="gmm"), "data: must be a set of keys"),
+        (study(data={"paper": "gmm_1"}), "paper is 'gmm_1', but must be one of gmm_750"),
+        (study(trials=10_000, sweep={"d": list(range(1, 1001))}), "jobs; the limit is 100,000"),
+        (
+            study({"l1": {"from": 1, "to": 9, "points": 9999}}, sweep={"d": list(range(1, 201))}),
+            "values of λ; the limit is 1,000,000",
+        ),
+        (study(data={"kind": "gauss"}), "'gmm', 'mnist'"),
+        (study(data={"kind": "npz", "train": "absent.npz"}), "train: there is no file"),
+        (study({"l3": "auto"}), "unknown penalty 'l3'"),
+        (study(name="a/b"), "name"),
+        (study(name=".."), "name"),
+        (study(name="$(touch x)"), "name"),
+        (study(sweep={"c": [0.1, 0.1]}), "two have the name"),
+        (study(sweep={"c": [0.1, 0.9]}), "sweep of 'a'.*0.9"),
+        (study(sweep={"q": [1]}), "unknown key 'q'"),
+        (study(nonzeros=5), "nonzeros needs"),
+        ({"experiments": study()["experiments"] + study(name="A")["experiments"]}, "two have"),
+        (study(data=MIXTURE | {"d": 10**7, "n": 10**6}), r"needs about [\d,.]+ GB.*the limit is"),
+    ],
+)
+def test_bad_configs_say_what_is_allowed(config, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=f"(?s){message}"):
+        check_memory(plan(config), 100)
+
+
+def test_nested_aliases_are_refused_before_they_are_expanded():
+    nested = [0.1] * 10
+    for _ in range(12):
+        nested = [nested] * 10
+    with pytest.raises(InputError, match="aliases"):
+        load_study(study(sweep={"c": nested}))
+
+
+def test_a_dataset_of_the_paper_takes_changes():
+    (entry,) = load_study(study(data={"paper": "gmm_750", "c": 0.1})).experiments
+    assert (entry.data.d, entry.data.r, entry.data.c) == (750, 0.8, 0.1)
+
+
+def test_a_users_paper_yaml_may_not_take_the_papers_folder(tmp_path):
+    (tmp_path / "paper.yaml").write_text(yaml.safe_dump(study()))
+    with pytest.raises(InputError, match="study: NAME"):
+        load_study(study(), [tmp_path / "paper.yaml"])
+    assert load_study(study() | {"study": "x"}, [tmp_path / "paper.yaml"]).study == "x"
+
+
+def test_command_line_values_arrive_as_text():
+    loaded = load_study({"trials": "3", "seed": "1e3"})
+    assert (loaded.trials, loaded.seed, loaded.study) == (3, 1000, "paper")
+
+
+def test_a_sweep_is_one_experiment_for_each_combination():
+    (entry,) = load_study(study(sweep={"c": [0, 0.25], "d": [10, 20]})).experiments
+    assert [(m.name, m.data.c, m.data.d) for m in members(entry)] == [
+        ("a_c0_d10", 0, 10),
+        ("a_c0_d20", 0, 20),
+        ("a_c0.25_d10", 0.25, 10),
+        ("a_c0.25_d20", 0.25, 20),
+    ]
+
+
+def test_paths_start_beside_the_config_file_which_names_the_study(tmp_path):
+    (tmp_path / "x.npz").touch()
+    config = study(data={"kind": "npz", "train": "x.npz"})
+    (tmp_path / "mon étude.yaml").write_text(yaml.safe_dump(config))
+    loaded = load_study(config, [tmp_path / "mon étude.yaml"])
+    assert (loaded.study, loaded.experiments[0].data.train) == ("mon étude", tmp_path / "x.npz")
+
+
+def test_paths_follow_the_file_that_gave_them(tmp_path):
+    (tmp_path / "x.npz").touch()
+    config = study({"l1": [1e-30]}, {"kind": "npz", "train": "x.npz"})
+    (tmp_path / "a.json").write_text(json.dumps(config, indent="\t"))
+    (tmp_path / "b.yaml").write_text("seed: 1")
+    loaded = load_study(config | {"seed": 1}, [tmp_path / "a.json", tmp_path / "b.yaml"])
+    assert loaded.experiments[0].data.train == tmp_path / "x.npz"
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text("trials: 3\nseed: 1\ntrials: 4\n")
+    with pytest.raises(InputError, match="line 3: the key 'trials' is given twice"):
+        load_study({"trials": 4, "seed": 1}, [tmp_path / "a.yaml"])
+
+
+def test_the_default_config_holds_every_published_lambda():
+    experiments = {e.name: e for e in load_study({}).experiments}
+    for line in PUBLISHED_POINTS.read_text().splitlines()[1:]:
+        _, name, penalty, lam, *_ = line.split(",")
+        assert recognise(experiments[name].data.parameters()) == name
+        assert float(lam) in experiments[name].lambdas[penalty]
+
+
+def test_the_reference_and_schema_follow_the_model():
+    for path, text in reference.generated().items():
+        assert path.read_text() == text, "run python -m onebit.config.reference"

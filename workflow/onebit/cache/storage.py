@@ -1,0 +1,157 @@
+"""The HDF5 files of the cache: trees of named arrays, laid out as docs/outputs.md says."""
+
+import io
+import json
+import math
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+import onebit
+from onebit.common.atomic import atomic, naming_damage
+from onebit.errors import OnebitError
+
+FORMAT_VERSION = 1
+_LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "h5py", "scikit-learn", "pyarrow")
+
+
+class Store:
+    """An open file, or one group of it."""
+
+    def __init__(self, group: h5py.Group, path: str | Path) -> None:
+        self._group, self._path = group, path
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        with naming_damage(self._path):
+            return json.loads(self._group.file.attrs["parameters"])
+
+    @property
+    def versions(self) -> dict[str, str]:
+        with naming_damage(self._path):
+            return json.loads(self._group.file.attrs["versions"])
+
+    def __getitem__(self, name: str) -> NDArray:
+        with naming_damage(self._path):
+            array = self._group[name]
+            if h5py.check_string_dtype(array.dtype):
+                return np.asarray(array.asstr()[()], dtype=str)
+            return np.asarray(array[()])
+
+    def group(self, name: str) -> "Store":
+        with naming_damage(self._path):
+            return Store(self._group[name], self._path)
+
+    def names(self) -> list[str]:
+        """The members, in the order in which they were written."""
+        with naming_damage(self._path):
+            return list(self._group)
+
+    def arrays(self) -> dict[str, NDArray]:
+        """Every member of a group that holds only arrays."""
+        return {name: self[name] for name in self.names()}
+
+    def put(self, tree: Mapping[str, Any]) -> None:
+        """Add arrays by name; a nested mapping becomes a group, or extends one."""
+        for name, value in tree.items():
+            if isinstance(value, Mapping):
+                if name not in self._group:
+                    self._group.create_group(name, track_order=True)
+                self.group(name).put(value)
+                continue
+            array = np.asarray(value)
+            if array.dtype.kind == "U":
+                # Text of a fixed width can have a checksum, and text of varying width cannot.
+                text = np.asarray(np.strings.encode(array, "utf-8"), dtype=bytes)
+                array = text.astype(h5py.string_dtype(length=max(text.itemsize, 1)))
+            checked = array.ndim > 0 and array.size > 0
+            chunks = {"fletcher32": True, "chunks": _chunk(array)} if checked else {}
+            self._group.create_dataset(name, data=array, **chunks)
+
+    def put_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Add a table as a group of columns."""
+        self.put({name: {column: [row[column] for row in rows] for column in rows[0]}})
+
+
+def _chunk(array: NDArray) -> tuple[int, ...]:
+    """Whole rows, in equal parts of at most about 4 MB."""
+    parts = math.ceil(array.nbytes / 4e6)
+    return (math.ceil(len(array) / parts), *array.shape[1:])
+
+
+class _Stream(io.FileIO):
+    """Keeps a failed write from HDF5 until the file is closed, since HDF5 may crash after one."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = content = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(content)
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self.failure else super().truncate(size)
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[h5py.File]:
+    # Python does the writing, so a full disk is an ordinary OSError and HDF5 takes no lock.
+    with _Stream(path, "w+") as stream:
+        try:
+            # From version 1.10 of the format on, all of a file's own structure has checksums.
+            with h5py.File(stream, "w", track_order=True, libver=("v110", "v110")) as file:
+                yield file
+        finally:
+            if stream.failure:
+                raise stream.failure
+
+
+@cache
+def _versions() -> str:
+    from importlib.metadata import version
+
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return json.dumps(
+        {"onebit": onebit.__version__, **libraries, "Python": platform.python_version()}
+    )
+
+
+@contextmanager
+def create(path: str | Path, kind: str, parameters: Mapping[str, Any]) -> Iterator[Store]:
+    """A new file, which appears under its name only once it is complete."""
+    with atomic(path) as scratch, _new_file(scratch) as file:
+        yield Store(file, path)
+        file.attrs.update(
+            format_version=FORMAT_VERSION,
+            kind=kind,
+            parameters=json.dumps(parameters, sort_keys=True),
+            versions=_versions(),
+        )
+
+
+@contextmanager
+def read(path: str | Path) -> Iterator[Store]:
+    """A finished file. It has had its one writer, so reading needs no lock."""
+    with naming_damage(path):
+        file = h5py.File(path, "r", locking=False)
+        version = file.attrs["format_version"]
+    with file:
+        if version > FORMAT_VERSION:
+            raise OnebitError(f"{path} has format version {version}: upgrade onebit to read it.")
+        yield Store(file, path)
+
+
+def read_array(path: str | Path, name: str) -> NDArray:
+    with read(path) as file:
+        return file[name]

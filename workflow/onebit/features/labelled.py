@@ -1,0 +1,39 @@
+"""The usable rows of a user's training and test files."""
+
+from dataclasses import dataclass, replace
+
+from onebit.common.arrays import Integers, Labels
+from onebit.common.notes import Note
+from onebit.features.classes import Names
+from onebit.features.columns import Columns
+from onebit.features.encoding import Encoding
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The usable rows of a user's files. The first `given` are the training file's, of `read`.
+
+    `numbers`, `notes` and `layout` are as the readers give them.
+    """
+
+    columns: Columns
+    labels: Labels
+    given: int
+    classes: Names
+    numbers: Integers
+    read: int
+    notes: list[Note]
+    layout: tuple[int, int] | None = None
+
+    @property
+    def has_test_file(self) -> bool:
+        return self.given < len(self.labels)
+
+    def select(self, rows: Integers) -> Columns:
+        """These rows, in their order. All of them need no copy."""
+        return self.columns if len(rows) == len(self.labels) else self.columns[rows]
+
+    def encoding(self, rows: Integers) -> Encoding:
+        """Fitted to these rows alone."""
+        width, position = self.layout or (None, None)
+        return replace(Encoding.fit(self.columns, rows), width=width, label_position=position)

@@ -1,0 +1,94 @@
+"""Stratified splits, samples and folds, as row numbers."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onebit.common.arrays import Integers, Labels
+
+_BY_CHANCE = 0.1  # the expected number of a row's twins below which a twin is taken to be a copy
+# A common value has at least so many rows, and so many times as many as its class's next value.
+_COMMON_ROWS = 10
+_COMMON_RATIO = 5
+_MOST_COMMON_VALUES = 2  # in one class
+
+
+def copies(X: Any, labels: Labels) -> Integers:
+    """For each row, the first row that it is a copy of, or else itself.
+
+    Copies must stay on one side of a split, or a model is tested on what it has seen. Equal rows
+    are not copies if fresh data would repeat them too: where the features have so few values that
+    rows are equal by chance, and where they hold a common value, such as an idle sensor's zeros.
+    """
+    rows = np.arange(X.shape[0])
+    _, first, group = np.unique(_hashes(X), return_index=True, return_inverse=True)
+    if len(first) == len(rows) or len(first) < 10:
+        return rows
+    common = np.isin(group, _common_groups(group, labels))
+    if isinstance(X, np.ndarray) and _are_equal_by_chance(X, rows[~common]):
+        return rows
+    return np.where(common, rows, first[group])
+
+
+def _hashes(X: Any) -> list[int]:
+    if isinstance(X, np.ndarray):
+        return [hash((row + 0).tobytes()) for row in X]  # adding 0 turns −0 into 0
+    parts = (slice(start, end) for start, end in pairwise(X.indptr))
+    return [hash((X.indices[part].tobytes(), X.data[part].tobytes())) for part in parts]
+
+
+def _common_groups(group: Integers, labels: Labels) -> list[int]:
+    """The groups of equal rows that stand out in their class. Oversampling repeats many alike."""
+    common = []
+    for label in np.unique(labels):
+        groups, counts = np.unique(group[labels == label], return_counts=True)
+        order = np.argsort(-counts)
+        counts = np.append(counts[order], 0)
+        for rank in range(min(_MOST_COMMON_VALUES, len(groups))):
+            if counts[rank] >= max(_COMMON_ROWS, _COMMON_RATIO * counts[rank + 1]):
+                common += groups[order[: rank + 1]].tolist()
+    return common
+
+
+def _are_equal_by_chance(X: NDArray, rows: Integers) -> bool:
+    """Whether one of these rows would often have a twin if its features were independent."""
+    if not len(rows):
+        return True
+    sample = X[rows[:: len(rows) // 2000 + 1]]
+    twins = float(len(rows))
+    for column in sample.T:
+        _, counts = np.unique(column, return_counts=True)
+        twins *= float(np.sum((counts / len(sample)) ** 2))
+    return twins >= _BY_CHANCE
+
+
+def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Integers:
+    shuffled = rng.permutation(len(labels))
+    return shuffled[np.argsort(labels[shuffled], kind="stable")]
+
+
+def split(
+    labels: Labels, count: int, rng: np.random.Generator, originals: Integers | None = None
+) -> tuple[Integers, Integers]:
+    """`count` rows with each class in proportion, and the rest. Copies follow their `originals`."""
+    originals = np.arange(len(labels)) if originals is None else originals
+    distinct, group, weights = np.unique(originals, return_inverse=True, return_counts=True)
+    rows = _shuffled_by_class(labels[distinct], rng)
+    sizes = np.bincount(labels[distinct])
+    # Spread each class evenly over (0, 1): then every initial stretch is stratified.
+    place = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes if size])
+    order = rows[np.argsort(place, kind="stable")]
+    chosen = np.isin(group, order[np.cumsum(weights[order]) - weights[order] < count])
+    return np.flatnonzero(chosen), np.flatnonzero(~chosen)
+
+
+def fold_numbers(
+    labels: Labels, originals: Integers, folds: int, rng: np.random.Generator
+) -> Integers:
+    """The fold that holds out each row. Folds are stratified, and copies follow their originals."""
+    distinct = np.unique(originals)
+    fold = np.empty(len(labels), np.int64)
+    fold[distinct[_shuffled_by_class(labels[distinct], rng)]] = np.arange(len(distinct)) % folds
+    return fold[originals]

@@ -1,0 +1,1 @@
+"""Wrong labels: how they arise."""

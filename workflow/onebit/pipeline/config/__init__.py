@@ -1,1 +1,0 @@
-"""The validated config. Jobs never import it: they get `pipeline.settings`."""

@@ -1,0 +1,1 @@
+"""From cached results to a study's tables, figures and pages."""

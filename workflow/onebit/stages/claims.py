@@ -1,0 +1,77 @@
+"""Draws the paper's figures and judges its claims, by the curves that have its parameters."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from onebit.cache.keys import Job, planned
+from onebit.common.locations import PUBLISHED_POINTS, TEMPLATES
+from onebit.config.experiments import Study
+from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS
+from onebit.report.captions import Caption
+from onebit.stages import curve, figure, reductions
+
+# By the paper's name for their data, and their penalty.
+PapersCurves = dict[tuple[str, str], tuple[Caption, Job[object]]]
+
+
+@dataclass(frozen=True)
+class Judge:
+    captions: tuple[Caption, ...]
+    name: str = "claims"
+    about: str = "each claim's verdict, number and bounds"
+
+
+def plan(study: Study) -> list[Job[object]]:
+    curves = _papers_curves(study)
+    if not curves:
+        return []
+    sources = [job for _, job in curves.values()]
+    if any(name == PROOFS for name, _ in curves):
+        sources.append(reductions.of(study))
+    settings = Judge(tuple(caption for caption, _ in curves.values()))
+    reads = [PUBLISHED_POINTS, *TEMPLATES]
+    claims = planned(__name__, "claims", settings, gathers=sources, reads=reads, targets=["tables"])
+    return [claims, *_figures(study, curves)]
+
+
+def _papers_curves(study: Study) -> PapersCurves:
+    found: PapersCurves = {}
+    for experiment in study.experiments:
+        name = curve.papers_name(experiment)
+        if name and experiment.trials:
+            for caption, job in curve.of_experiment(study, experiment):
+                named = replace(caption, experiment=name, published=name)
+                found.setdefault((name, caption.penalty), (named, job))
+    return found
+
+
+def _figures(study: Study, curves: PapersCurves) -> list[Job[object]]:
+    figures = []
+    for name, needed in FIGURES.items():
+        # A study with exact counts gets the paper's figures too.
+        chosen = [(data if (data, p) in curves else data + BALANCED, p) for data, p in needed]
+        if len(curves.keys() & chosen) == len(needed):
+            figures += figure.of(
+                study, name, name, [curves[each] for each in chosen], targets=[name]
+            )
+    mixtures = [curves[data, p] for data, p in curves if data.removesuffix(BALANCED) in PLOTTED]
+    return figures + figure.of(study, "margins", "margins", mixtures)
+
+
+def main(
+    settings: Judge, curves: list[Path], reductions: list[Path], csv: Path, page: Path
+) -> None:
+    import pandas as pd
+
+    from onebit.paper.claims import Evidence, verdicts
+    from onebit.report import tables
+    from onebit.report.pages import write_page
+
+    evidence = Evidence(
+        tables.stack(settings.captions, curves),
+        pd.read_csv(PUBLISHED_POINTS),
+        *map(tables.read_frame, reductions),
+    )
+    rows = verdicts(evidence)
+    tables.write_csv(pd.DataFrame(rows), csv)
+    write_page(page, "claims.html", claims=rows, figures=[])
