@@ -29,6 +29,7 @@ from onebit.datasets.mixture import draw_mixture
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import certify
 from onebit.solvers.penalties import PENALTIES
+from onebit.solvers.solve import pose
 from peers import PEERS
 
 HERE = Path(__file__).parent
@@ -94,7 +95,7 @@ def _time_and_score(solve, X, Y, penalty, lambdas, pipe):
         times.append(time.process_time() - start)
         if len(times) == 1:
             pipe.send("in time")
-    pipe.send((min(times), np.abs(certify(X, Y, W, PENALTIES[penalty], lambdas)[1]).max()))
+    pipe.send((min(times), np.abs(certify(pose(X, Y, penalty), W, lambdas).gap).max()))
 
 
 def measure(solve, X, Y, penalty, lambdas, cap):

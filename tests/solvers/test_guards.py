@@ -8,7 +8,9 @@ from onebit.errors import InputError, NumericalError
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import certify
 from onebit.solvers.penalties import PENALTIES, Lasso, Penalty
+from onebit.solvers.solve import pose
 from solvers.designs import draw, grid, objective_and_gap, worst_gap
+from solvers.recipes import declare
 
 every_penalty = pytest.mark.parametrize("penalty", PENALTIES)
 X, Y = draw("gaussian", (12, 20), seed=0)
@@ -33,6 +35,9 @@ X, Y = draw("gaussian", (12, 20), seed=0)
         ({"lambdas": ["fifty"]}, "real numbers"),
         ({"penalty": "l3"}, "unknown penalty 'l3'; choose from l2, l1, linf"),
         ({"solver": "lars"}, "unknown solver 'lars'; choose from path, cvxpy"),
+        ({"loss": "hinge"}, "unknown loss 'hinge'; choose from squares"),
+        ({"offset": [0.0]}, "offset has 1 entries but Y has 3 columns"),
+        ({"offset": [0, np.nan, 0]}, "offset holds NaN"),
         ({"threads": 0}, "threads must be"),
     ],
 )
@@ -55,7 +60,7 @@ def test_the_gap_is_as_defined_and_covers_the_excess(penalty, shape, error):
     lambdas = grid(X, Y, penalty, 3, decades=1)
     best = solve_path(X, Y, penalty, lambdas)
     W = best.weights + error * np.random.default_rng(1).standard_normal(best.weights.shape)
-    objective, gap = certify(X, Y, W, PENALTIES[penalty], lambdas)
+    objective, gap = certify(pose(X, Y, penalty), W, lambdas)
     for at, label in np.ndindex(3, 3):
         expected = objective_and_gap(X, Y[:, label], W[at, :, label], penalty, lambdas[at])
         assert (objective[at, label], gap[at, label]) == pytest.approx(
@@ -126,25 +131,8 @@ def test_cvxpy_finds_the_solution_before_polishing(monkeypatch, penalty):
     np.testing.assert_allclose(solve_path(X, Y, penalty, [0.5], "cvxpy").weights, exact, atol=1e-4)
 
 
-class ElasticNet(Penalty):
-    name = "elastic"
-
-    def value(self, W):
-        return (np.abs(W) + W**2).sum(axis=-2)
-
-    def lambda_max(self, XtY):
-        return 2 * np.abs(XtY).max(axis=-2)
-
-    def dual(self, XtE, lam):
-        excess = np.maximum(2 * np.abs(XtE) / lam[..., None] - 1, 0)
-        return 1.0, lam * (excess**2).sum(axis=-2) / 4
-
-    def expression(self, cp, w):
-        return cp.norm1(w) + cp.sum_squares(w)
-
-
-def test_a_new_penalty_needs_one_class_and_one_registration(monkeypatch):
-    monkeypatch.setitem(PENALTIES, "elastic", ElasticNet())
+def test_a_new_penalty_needs_one_class(monkeypatch):
+    declare(monkeypatch)
     # An elastic net is a lasso on data with √λ·I below it.
     stacked = np.vstack([X, np.sqrt(0.5) * np.eye(20)]), np.vstack([Y, np.zeros((20, 3))])
     expected = solve_path(*stacked, "l1", [0.5]).objective

@@ -17,6 +17,7 @@ from onebit.datasets.mnist import Mnist, mnist_trials
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import gap_bound
 from onebit.solvers.penalties import PENALTIES
+from onebit.solvers.solve import pose
 from solvers.designs import DESIGNS, SHAPES, draw, grid, worst_gap
 
 every_penalty = pytest.mark.parametrize("penalty", PENALTIES)
@@ -104,7 +105,7 @@ def test_mnist(mnist, penalty, solver, tolerance, points, k):
     assert worst_gap(X, Y, W[:-1], penalty, useful) <= tolerance
     assert not W[:, ~X.any(axis=0)].any()
 
-    bound = gap_bound(X, Y, W, PENALTIES[penalty], lambdas, solution.objective, solver)
+    bound = gap_bound(pose(X, Y, penalty), W, lambdas, solution.objective, solver)
     assert np.all(bound[:-1] == tolerance)
     assert worst_gap(X, Y, W[-1:], penalty, [1e-4]) <= bound[-1].max() < 1e-3
 

@@ -1,4 +1,4 @@
-"""Certified minimisers of ‖Xw − y‖² + λ f(w), for every class and a grid of λ."""
+"""Certified minimisers of a loss plus λ f(w), for every class and a grid of λ."""
 
 from onebit.solvers.solve import Solution, solve_path
 

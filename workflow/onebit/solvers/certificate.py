@@ -1,108 +1,165 @@
-"""Duality gaps, from X, Y and the weights alone. No solver uses this code."""
+"""Duality gaps, from the problem and the weights alone. No solver uses this code.
+
+With e the residual, θ = s·e is dual feasible for a scale s that the penalty gives. Its dual value
+is −Σᵢ ℓ*(−2θᵢ) − 2·offset·Σᵢ θᵢ − λ f*(2Xᵀθ/λ), and no objective is below that.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from onebit.common.arrays import Floats
 from onebit.solvers.penalties import Penalty
+from onebit.solvers.problem import Problem
 
 TOLERANCE = {"path": 1e-8, "cvxpy": 1e-6}
 LOOSEST_BOUND = 1e-3
 _ROUNDOFF = 16 * np.finfo(np.float64).eps
-_BLOCK_ROWS, _BLOCK_SOLUTIONS = 2048, 512
+_BLOCK_ROWS = 2048
+_BLOCK_SOLUTIONS = 512
 
 
-def tall_gram(X: Floats, solutions: int) -> Floats | None:
-    """XᵀX, if it is cheaper than the residuals of so many solutions. Solvers may only read it."""
-    if len(X) <= max(_BLOCK_ROWS, 4 * X.shape[1]) or X.shape[1] > 3 * solutions:
+class Certificate(NamedTuple):
+    """Both are (L, k)."""
+
+    objective: Floats
+    gap: Floats  # the objective minus the dual value, over the objective
+
+
+class _Products(NamedTuple):
+    """All that a least-squares gap needs of the residual e = y − Xw."""
+
+    squares: Floats  # ‖e‖², (L, k)
+    overlap: Floats  # eᵀy, (L, k)
+    XtE: Floats  # (L, d, k)
+
+
+def tall_gram(problem: Problem, lambdas: Floats) -> Floats | None:
+    """XᵀX, if it is cheaper than the residuals of every solution. Solvers may only read it."""
+    n, d = problem.X.shape
+    is_tall = n > max(_BLOCK_ROWS, 4 * d)
+    solutions = len(lambdas) * problem.Y.shape[1]
+    if not problem.loss.is_least_squares or not is_tall or d > 3 * solutions:
         return None
-    gram = X.T @ X
+    gram = problem.X.T @ problem.X
     gram.flags.writeable = False
     return gram
 
 
 def certify(
-    X: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats, gram: Floats | None = None
-) -> tuple[Floats, Floats]:
-    """The objective and the relative duality gap of weights (L, d, k), both (L, k)."""
+    problem: Problem, W: Floats, lambdas: Floats, gram: Floats | None = None
+) -> Certificate:
+    """The objective and the relative duality gap of weights (L, d, k). `gram` is `tall_gram`."""
+    if not problem.loss.is_least_squares:
+        return _of_any_loss(problem, W, lambdas)
     if gram is None:
-        # A few λ at a time, so that their residuals stay in the processor's cache.
-        step = max(_BLOCK_SOLUTIONS // Y.shape[1], 1)
-        parts = ((W[at : at + step], lambdas[at : at + step]) for at in range(0, len(W), step))
-        blocks = [_gap(w, penalty, lam, *_from_residuals(X, Y, w)) for w, lam in parts]
-        objective, gap = np.concatenate(blocks, axis=1)
-        return objective, gap
-
-    # XᵀX serves where round-off cannot matter.
-    G, XtY, total = gram, (Y.T @ X).T, np.einsum("nk,nk->k", Y, Y)
-    XtE = XtY - G @ W
-    overlap = total - np.einsum("dk,ldk->lk", XtY, W)
-    loss = overlap - np.einsum("ldk,ldk->lk", XtE, W)
-    objective, gap = _gap(W, penalty, lambdas, loss, overlap, XtE)
-    size, roundoff = _roundoff(G.diagonal(), Y, W, penalty, lambdas, objective)
-    doubt = np.abs(gap) + roundoff + _ROUNDOFF * size**2 / _nonzero(np.abs(objective))
-    again = ~np.all(doubt < TOLERANCE["path"] / 10, axis=1)
-    if again.any():
-        products = _from_residuals(X, Y, W[again])
-        objective[again], gap[again] = _gap(W[again], penalty, lambdas[again], *products)
-    return objective, gap
+        return _from_residuals(problem, W, lambdas)
+    return _from_gram(problem, W, lambdas, gram)
 
 
 def gap_bound(
-    X: Floats,
-    Y: Floats,
-    W: Floats,
-    penalty: Penalty,
-    lambdas: Floats,
-    objective: Floats,
-    solver: str,
+    problem: Problem, W: Floats, lambdas: Floats, objective: Floats, solver: str
 ) -> Floats:
     """The largest gap accepted, (L, k): the solver's tolerance, or round-off if that is more.
 
-    Past `LOOSEST_BOUND` a gap says too little, whatever its cause.
+    It never exceeds `LOOSEST_BOUND`, since a larger gap says too little, whatever its cause.
     """
-    _, roundoff = _roundoff(np.einsum("nd,nd->d", X, X), Y, W, penalty, lambdas, objective)
+    column_squares = np.einsum("nd,nd->d", problem.X, problem.X)
+    _, roundoff = _roundoff(problem, column_squares, W, lambdas, objective)
     return np.clip(np.nan_to_num(roundoff), TOLERANCE[solver], LOOSEST_BOUND)
 
 
-def _from_residuals(X: Floats, Y: Floats, W: Floats) -> tuple[Floats, Floats, Floats]:
-    """‖e‖², eᵀy and Xᵀe, where e = y − Xw."""
+def _of_any_loss(problem: Problem, W: Floats, lambdas: Floats) -> Certificate:
+    """The definition, one λ at a time."""
+    X, Y = problem.X, problem.Y
+    objective = np.empty((len(W), Y.shape[1]))
+    dual = np.empty_like(objective)
+    for at, (weights, lam) in enumerate(zip(W, lambdas[:, None], strict=True)):
+        scores = X @ weights + problem.offset
+        residual = problem.loss.residual(scores, Y)
+        scale, penalty_conjugate = problem.penalty.dual(X.T @ residual, lam)
+        slopes = -2 * scale * residual
+        of_rows = slopes * problem.offset - problem.loss.conjugate(slopes, Y)
+        dual[at] = of_rows.sum(axis=0) - penalty_conjugate
+        fit = problem.loss.value(scores, Y).sum(axis=0)
+        objective[at] = fit + lam * problem.penalty.value(weights)
+    return _compare(objective, dual)
+
+
+def _from_residuals(problem: Problem, W: Floats, lambdas: Floats) -> Certificate:
+    """Least squares, a few λ at a time, so that their residuals stay in the processor's cache."""
+    Y = problem.shifted_targets
+    step = max(_BLOCK_SOLUTIONS // Y.shape[1], 1)
+    blocks = []
+    for start in range(0, len(W), step):
+        block = slice(start, start + step)
+        products = _residual_products(problem.X, Y, W[block])
+        blocks.append(_of_squares(problem.penalty, W[block], lambdas[block], products))
+    return Certificate(*np.concatenate(blocks, axis=1))
+
+
+def _from_gram(problem: Problem, W: Floats, lambdas: Floats, gram: Floats) -> Certificate:
+    """Least squares from XᵀX. That loses digits, so a λ in any doubt is checked from residuals."""
+    Y = problem.shifted_targets
+    XtY = (Y.T @ problem.X).T
+    XtE = XtY - gram @ W
+    overlap = np.einsum("nk,nk->k", Y, Y) - np.einsum("dk,ldk->lk", XtY, W)
+    squares = overlap - np.einsum("ldk,ldk->lk", XtE, W)
+    objective, gap = _of_squares(problem.penalty, W, lambdas, _Products(squares, overlap, XtE))
+
+    size, roundoff = _roundoff(problem, gram.diagonal(), W, lambdas, objective)
+    cancellation = _ROUNDOFF * size**2 / _nonzero(np.abs(objective))
+    doubt = np.abs(gap) + roundoff + cancellation
+    recheck = ~np.all(doubt < TOLERANCE["path"] / 10, axis=1)
+    if recheck.any():
+        objective[recheck], gap[recheck] = _from_residuals(problem, W[recheck], lambdas[recheck])
+    return Certificate(objective, gap)
+
+
+def _residual_products(X: Floats, Y: Floats, W: Floats) -> _Products:
     L, d, k = W.shape
     weights = W.transpose(0, 2, 1).reshape(L * k, d)
-    loss, overlap, XtE = np.zeros((L, k)), np.zeros((L, k)), np.zeros((L * k, d))
+    squares = np.zeros((L, k))
+    overlap = np.zeros((L, k))
+    XtE = np.zeros((L * k, d))
     # In blocks, since the residuals of a tall X could outgrow X itself.
     for start in range(0, len(X), _BLOCK_ROWS):
-        rows, targets = X[start : start + _BLOCK_ROWS], Y[start : start + _BLOCK_ROWS].T.copy()
+        rows = X[start : start + _BLOCK_ROWS]
+        targets = Y[start : start + _BLOCK_ROWS].T.copy()
         E = (weights @ rows.T).reshape(L, k, -1)
         np.subtract(targets, E, out=E)
-        loss += np.vecdot(E, E)
+        squares += np.vecdot(E, E)
         overlap += np.vecdot(E, targets)
         XtE += E.reshape(L * k, -1) @ rows
-    return loss, overlap, XtE.reshape(L, k, d).transpose(0, 2, 1)
+    return _Products(squares, overlap, XtE.reshape(L, k, d).transpose(0, 2, 1))
 
 
-def _gap(
-    W: Floats, penalty: Penalty, lambdas: Floats, loss: Floats, overlap: Floats, XtE: Floats
-) -> tuple[Floats, Floats]:
-    """The dual value is 2θᵀy − ‖θ‖² − λ f*(2Xᵀθ/λ), at a multiple θ of the residual."""
+def _of_squares(penalty: Penalty, W: Floats, lambdas: Floats, products: _Products) -> Certificate:
+    """For least squares, the dual value is 2θᵀy − ‖θ‖² − λ f*(2Xᵀθ/λ)."""
     lam = lambdas[:, None]
-    objective = loss + lam * penalty.value(W)
-    scale, conjugate = penalty.dual(XtE, lam)
-    dual = 2 * scale * overlap - scale**2 * loss - conjugate
-    return objective, (objective - dual) / _nonzero(objective)
+    objective = products.squares + lam * penalty.value(W)
+    scale, conjugate = penalty.dual(products.XtE, lam)
+    dual = 2 * scale * products.overlap - scale**2 * products.squares - conjugate
+    return _compare(objective, dual)
+
+
+def _compare(objective: Floats, dual: Floats) -> Certificate:
+    return Certificate(objective, (objective - dual) / _nonzero(objective))
 
 
 def _roundoff(
-    squares: Floats, Y: Floats, W: Floats, penalty: Penalty, lambdas: Floats, objective: Floats
+    problem: Problem, column_squares: Floats, W: Floats, lambdas: Floats, objective: Floats
 ) -> tuple[Floats, Floats]:
     """The size of the terms of e, ‖y‖ + ‖(‖xⱼ‖wⱼ)ⱼ‖, and the gap that round-off can cause.
 
     Rounding w and e leaves each xⱼᵀe uncertain by a few ε·‖xⱼ‖·size, which no solver can undo.
     """
-    size = np.linalg.norm(Y, axis=0) + np.sqrt(np.einsum("d,ldk,ldk->lk", squares, W, W))
-    noise = _ROUNDOFF * np.sqrt(squares)[:, None] * size[:, None, :]
-    return size, penalty.roundoff(noise, lambdas[:, None], _nonzero(np.abs(objective)))
+    size = np.sqrt(np.einsum("d,ldk,ldk->lk", column_squares, W, W))
+    size += np.linalg.norm(problem.shifted_targets, axis=0)
+    noise = _ROUNDOFF * np.sqrt(column_squares)[:, None] * size[:, None, :]
+    return size, problem.penalty.roundoff(noise, lambdas[:, None], _nonzero(np.abs(objective)))
 
 
 def _nonzero(objective: Floats) -> Floats:
-    """An all-zero target has objective 0 and gap 0."""
+    """A safe divisor: an all-zero target has objective 0, and gets a gap of 0."""
     return np.where(objective == 0, 1.0, objective)

@@ -9,8 +9,10 @@ import cvxpy as cp
 import numpy as np
 
 from onebit.common.arrays import Floats
+from onebit.solvers import newton
 from onebit.solvers.method import Method
 from onebit.solvers.penalties import Penalty
+from onebit.solvers.problem import Problem, Strategy
 from onebit.solvers.reduction import reduce_rows
 
 # (penalty, X, y, λ) -> w, or None if the back end gave up
@@ -25,6 +27,7 @@ _CLARABEL_FAST = _CLARABEL | {
 _CLARABEL_TIGHT = _CLARABEL | dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
 _OSQP = {"solver": cp.OSQP, "eps_abs": 3e-5, "eps_rel": 3e-5, "max_iter": 500, "polishing": False}
 _FIRST_ORDER_FROM = 2e-3  # times λ_max; further down, OSQP's solutions are too rough to polish
+_BELOW_LAMBDA_MAX = 1 - 1e-13  # allows for round-off in a λ_max that the caller worked out
 _PIQP = {"solver": cp.PIQP}
 _PIQP_DENSE = _PIQP | {"backend": "dense", "preconditioner_iter": 0}
 _PIQP_TIGHT = _PIQP | dict.fromkeys(
@@ -50,8 +53,7 @@ def _solve_each(
 ) -> Floats:
     """One at a time, since CVXPY is not thread-safe. Failures are NaN, which nothing certifies."""
     W = np.zeros((len(lambdas), X.shape[1], Y.shape[1]))
-    # The factor allows for round-off in a λ_max that the caller worked out.
-    needed = lambdas[:, None] < penalty.lambda_max(X.T @ Y) * (1 - 1e-13)
+    needed = lambdas[:, None] < penalty.lambda_max(X.T @ Y) * _BELOW_LAMBDA_MAX
     needed &= Y.any(axis=0) & X.any()
     used = X.any(axis=0)
     R, targets = reduce_rows(X, Y)
@@ -60,6 +62,46 @@ def _solve_each(
         y, lam = targets[:, label], lambdas[at]
         w = program(penalty, R, y, lam) if y.any() else np.zeros(R.shape[1])
         W[at, used, label] = np.nan if w is None else penalty.polish(R, y, w, lam)
+    return W
+
+
+def strategies() -> list[Strategy]:
+    """For any loss but squares: one program, at ever more careful settings."""
+    return [
+        partial(_solve_any_loss, options=_CLARABEL | {"direct_solve_method": "faer"}),
+        partial(_solve_any_loss, options=_CLARABEL_TIGHT),
+        partial(_solve_any_loss, options=_CLARABEL_TIGHT, unit_columns=True),
+    ]
+
+
+def _solve_any_loss(
+    problem: Problem,
+    lambdas: Floats,
+    threads: int,
+    options: dict[str, Any],
+    unit_columns: bool = False,
+) -> Floats:
+    """Σᵢ ℓ(xᵢᵀw + offset, yᵢ) + λ f(w), for each λ and class. Failures are NaN."""
+    W = np.zeros((len(lambdas), problem.X.shape[1], problem.Y.shape[1]))
+    used = problem.X.any(axis=0)
+    if not used.any():
+        return W
+    X = problem.X[:, used]
+    # Scores are near 1 whatever n is, so the program is posed with the entries of X near 1.
+    unit = np.sqrt(len(X)) / (np.linalg.norm(X, axis=0) if unit_columns else _column_norm(X))
+    for at, label in np.argwhere(lambdas[:, None] < problem.lambda_max() * _BELOW_LAMBDA_MAX):
+        y = problem.Y[:, label]
+        offset = problem.offset[label]
+        v = cp.Variable(X.shape[1])
+        # With a variable of their own for the scores, X appears only once in the cone program.
+        scores = cp.Variable(len(X))
+        fit = problem.loss.expression(cp, scores, y)
+        total = fit + _scaled_penalty(problem.penalty, v, unit, lambdas[at])
+        if _minimise(total, [scores == (X * unit) @ v + offset], options):
+            objective = newton.Objective(X, y, offset, problem.loss, problem.penalty, lambdas[at])
+            W[at, used, label] = newton.polish(objective, unit * v.value)
+        else:
+            W[at, used, label] = np.nan
     return W
 
 

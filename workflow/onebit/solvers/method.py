@@ -1,4 +1,4 @@
-"""The signature that every way of solving a λ grid has."""
+"""The signature that every way of solving a least-squares λ grid has."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""All that differs between penalties f in ‖Xw − y‖² + λ f(w), and their registry.
+"""All that differs between penalties f in loss + λ f(w), and their registry.
 
 Arrays of weights or correlations are (..., d, k), and λ broadcasts against (..., k).
 """
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from onebit.common.arrays import Floats
 from onebit.common.registry import Registry
 from onebit.errors import NumericalError
+from onebit.solvers.losses import LOSSES
 from onebit.solvers.method import Method
 
 
@@ -234,6 +235,8 @@ class MaxNorm(Norm):
 PENALTIES: Registry[Penalty] = Registry(Penalty)
 
 
-def solver_for(penalty: str, wanted: str) -> str:
-    """The solver that is wanted, or CVXPY for a penalty that has no path solver."""
-    return wanted if PENALTIES[penalty].has_path else "cvxpy"
+def solver_for(penalty: str, wanted: str, loss: str = "squares") -> str:
+    """The solver that is wanted, or CVXPY for a penalty or a loss that has no path solver."""
+    if PENALTIES[penalty].has_path and LOSSES[loss].has_path:
+        return wanted
+    return "cvxpy"

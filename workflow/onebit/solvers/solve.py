@@ -1,20 +1,25 @@
 """The entry point: check the input, try a solver's methods in turn, certify what they return."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from onebit.common.arrays import Floats
 from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound, tall_gram
+from onebit.solvers.losses import LOSSES
 from onebit.solvers.method import Method
 from onebit.solvers.penalties import PENALTIES, Penalty
+from onebit.solvers.problem import Problem, Strategy
 
 # Aim below the bound, so that a gap worked out with other round-off meets it too.
 _AIM = 0.5
+# Above this share of λ_max, every method is tried before the wider round-off bound is accepted.
+_USEFUL_FROM = 1e-5
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,24 @@ def solve_path(
     lambdas: ArrayLike,
     solver: str = "path",
     *,
+    loss: str = "squares",
+    offset: ArrayLike | None = None,
     threads: int = 1,
 ) -> Solution:
-    """Minimise ‖Xw − y‖² + λ f(w) for each λ and each column y of Y; X is (n, d), Y is (n, k).
+    """Minimise Σᵢ ℓ(xᵢᵀw + offset, yᵢ) + λ f(w) for each λ and each column y of Y.
 
     Parameters
     ----------
+    X : array (n, d)
+    Y : array (n, k)
+        The targets. They must lie in [0, 1], unless the loss is "squares".
     penalty : "l2", "l1" or "linf"
     lambdas : positive numbers, in any order
     solver : "path" or "cvxpy"
+    loss : a name in `losses.LOSSES`
+        With "squares" and no offset, the objective is ‖Xw − y‖² + λ f(w).
+    offset : array (k,), optional
+        A fixed term in each class's scores, such as `Loss.intercept`.
     threads : int
         They share out the classes. The result does not depend on their number.
 
@@ -55,23 +69,46 @@ def solve_path(
     >>> solve_path(np.eye(2), [[1.0], [0.2]], "l1", [1]).weights.ravel().tolist()
     [0.5, 0.0]
     """
-    X, Y = _numbers("X", X, 2, "(n, d)"), _numbers("Y", Y, 2, "(n, k)")
+    problem = pose(X, Y, penalty, loss, offset)
     lambdas = _numbers("lambdas", lambdas, 1, "(L,)")
-    if len(X) != len(Y):
-        raise InputError(f"X has {len(X)} rows but Y has {len(Y)}")
     if lambdas.min() <= 0:
         raise InputError(f"every λ must be positive, but lambdas holds {lambdas.min():g}")
     if not isinstance(threads, Integral) or threads < 1:
         raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
-    for kind, name, known in ("penalty", penalty, PENALTIES), ("solver", solver, TOLERANCE):
-        if not isinstance(name, str) or name not in known:
-            raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
+    _check_name("solver", solver, TOLERANCE)
 
-    negated, given = np.unique(-lambdas, return_inverse=True)
-    found = _certified(X, Y, PENALTIES[penalty], -negated, solver, threads)
+    negated, positions = np.unique(-lambdas, return_inverse=True)
+    found = _certified(problem, -negated, solver, threads)
     # One λ at a time, since that reorders and transposes in a single pass.
-    weights = np.array([found.weights[at] for at in given], order="C")
-    return Solution(weights, found.gap[given], found.objective[given])
+    weights = np.array([found.weights[at] for at in positions], order="C")
+    return Solution(weights, found.gap[positions], found.objective[positions])
+
+
+def pose(
+    X: ArrayLike, Y: ArrayLike, penalty: str, loss: str = "squares", offset: ArrayLike | None = None
+) -> Problem:
+    """The problem that these arguments of `solve_path` describe, once they are checked."""
+    X = _numbers("X", X, 2, "(n, d)")
+    Y = _numbers("Y", Y, 2, "(n, k)")
+    if len(X) != len(Y):
+        raise InputError(f"X has {len(X)} rows but Y has {len(Y)}")
+    _check_name("penalty", penalty, PENALTIES)
+    _check_name("loss", loss, LOSSES)
+    if not LOSSES[loss].is_least_squares and (Y.min() < 0 or Y.max() > 1):
+        raise InputError(
+            f"the loss {loss} needs targets in [0, 1], but Y runs from {Y.min()} to {Y.max()}"
+        )
+
+    k = Y.shape[1]
+    offset = np.zeros(k) if offset is None else _numbers("offset", offset, 1, "(k,)")
+    if len(offset) != k:
+        raise InputError(f"offset has {len(offset)} entries but Y has {k} columns")
+    return Problem(X, Y, offset, LOSSES[loss], PENALTIES[penalty])
+
+
+def _check_name(kind: str, name: str, known: Collection[str]) -> None:
+    if not isinstance(name, str) or name not in known:
+        raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
 
 
 def _numbers(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
@@ -96,57 +133,84 @@ def _numbers(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
     return array
 
 
+def _strategies(problem: Problem, solver: str, gram: Floats | None) -> Sequence[Strategy]:
+    """A solver's ways to solve the problem, fastest first."""
+    if solver == "path":
+        for kind, part in ("penalty", problem.penalty), ("loss", problem.loss):
+            if not part.has_path:
+                raise InputError(f"the {kind} {part.name} has no path solver; use the solver cvxpy")
+    if problem.loss.is_least_squares:
+        methods = _methods(problem.penalty, solver, gram)
+        return [partial(_on_shifted_targets, method) for method in methods]
+
+    from onebit.solvers.convex import strategies
+
+    return strategies()
+
+
 def _methods(penalty: Penalty, solver: str, gram: Floats | None) -> Sequence[Method]:
+    """A solver's methods for least squares."""
     if solver == "cvxpy":
         from onebit.solvers.convex import methods
 
         return methods(penalty)
-    if not penalty.has_path:
-        raise InputError(f"the penalty {penalty.name} has no path solver; use the solver cvxpy")
     return penalty.path_methods(gram)
 
 
-def _certified(
-    X: Floats, Y: Floats, penalty: Penalty, lambdas: Floats, solver: str, threads: int
-) -> Solution:
-    """Run the first method, and each later one on the λ and classes that still fall short."""
-    gram = tall_gram(X, len(lambdas) * Y.shape[1])
+def _on_shifted_targets(method: Method, problem: Problem, lambdas: Floats, threads: int) -> Floats:
+    return method(problem.X, problem.shifted_targets, lambdas, threads)
 
-    def attempt(method: Method, targets: Floats, grid: Floats) -> Solution:
-        W = method(X, targets, grid, threads)
-        objective, gap = certify(X, targets, W, penalty, grid, gram)
+
+def _certified(problem: Problem, lambdas: Floats, solver: str, threads: int) -> Solution:
+    """Run the first strategy, and each later one on the λ and classes that still fall short."""
+    gram = tall_gram(problem, lambdas)
+
+    def attempt(strategy: Strategy, part: Problem, grid: Floats) -> Solution:
+        W = strategy(part, grid, threads)
+        objective, gap = certify(part, W, grid, gram)
         return Solution(W, np.where(np.isnan(gap), np.inf, gap), objective)
 
-    first, *fallbacks = _methods(penalty, solver, gram)
-    best = attempt(first, Y, lambdas)
+    first, *fallbacks = _strategies(problem, solver, gram)
+    best = attempt(first, problem, lambdas)
     if np.abs(best.gap).max() <= _AIM * TOLERANCE[solver]:
         return best
 
-    def bound() -> Floats:
-        return gap_bound(X, Y, best.weights, penalty, lambdas, best.objective, solver)
-
-    # In the useful range of λ, every method is tried before the wider round-off bound is accepted.
-    useful = lambdas[:, None] >= 1e-5 * penalty.lambda_max(X.T @ Y)
-    for method in fallbacks:
-        short = np.abs(best.gap) > _AIM * np.where(useful, TOLERANCE[solver], bound())
+    useful = lambdas[:, None] >= _USEFUL_FROM * problem.lambda_max()
+    for strategy in fallbacks:
+        bound = gap_bound(problem, best.weights, lambdas, best.objective, solver)
+        short = np.abs(best.gap) > _AIM * np.where(useful, TOLERANCE[solver], bound)
         if not short.any():
             break
+        # The λ at which the same classes fall short are solved again together.
         for classes in np.unique(short[short.any(axis=1)], axis=0):
             points = (short == classes).all(axis=1)
-            again = attempt(method, Y[:, classes], lambdas[points])
-            i, j = np.nonzero(np.abs(again.gap) < np.abs(best.gap[np.ix_(points, classes)]))
-            at, label = np.flatnonzero(points)[i], np.flatnonzero(classes)[j]
-            best.weights[at, :, label] = again.weights[i, :, j]
-            best.gap[at, label], best.objective[at, label] = again.gap[i, j], again.objective[i, j]
+            again = attempt(strategy, problem.of_classes(classes), lambdas[points])
+            _keep_better(best, again, points, classes)
 
-    limit = bound()
-    failed = np.argwhere(np.abs(best.gap) > limit)
+    _require_bound(problem, best, lambdas, solver)
+    return best
+
+
+def _keep_better(
+    best: Solution, again: Solution, points: NDArray[np.bool_], classes: NDArray[np.bool_]
+) -> None:
+    """Where `again`, which holds these λ and classes, has the smaller gap, copy it into `best`."""
+    i, j = np.nonzero(np.abs(again.gap) < np.abs(best.gap[np.ix_(points, classes)]))
+    at = np.flatnonzero(points)[i]
+    label = np.flatnonzero(classes)[j]
+    best.weights[at, :, label] = again.weights[i, :, j]
+    best.gap[at, label] = again.gap[i, j]
+    best.objective[at, label] = again.objective[i, j]
+
+
+def _require_bound(problem: Problem, found: Solution, lambdas: Floats, solver: str) -> None:
+    bound = gap_bound(problem, found.weights, lambdas, found.objective, solver)
+    failed = np.argwhere(np.abs(found.gap) > bound)
     if len(failed):
         at, label = failed[0]
         raise NumericalError(
-            f"the {solver} solver cannot certify {penalty.name} at λ = {lambdas[at]:g} for class "
-            f"{label}: the duality gap is {best.gap[at, label]:.2e} and the bound "
-            f"{limit[at, label]:.2e} ({len(failed)} of {limit.size} solutions fail). "
+            f"the {solver} solver cannot certify {problem.penalty.name} at λ = {lambdas[at]:g} for "
+            f"class {label}: the duality gap is {found.gap[at, label]:.2e} and the bound "
+            f"{bound[at, label]:.2e} ({len(failed)} of {bound.size} solutions fail). "
             "Raise the smallest λ, or centre and scale the columns of X."
         )
-    return best

@@ -1,0 +1,104 @@
+"""All that differs between losses ℓ in Σᵢ ℓ(xᵢᵀw + offset, yᵢ) + λ f(w), and their registry.
+
+A score is xᵀw + offset, and a target y lies in [0, 1]. Methods act on each entry of their arrays,
+which broadcast against each other.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from onebit.common.arrays import Floats
+from onebit.common.registry import Registry
+
+_LARGEST_INTERCEPT = 30.0
+_BISECTIONS = 60
+_DIFFERENCE_STEP = 1e-6
+
+
+class Loss(ABC):
+    """A convex, differentiable, non-negative loss.
+
+    The abstract methods are enough to solve through CVXPY and certify, for every penalty.
+    """
+
+    name: str
+    label: str = ""  # for figures; by default its name
+    has_theory: bool = False
+    has_path: bool = False  # it is smooth enough for the solver `path`
+    is_least_squares: bool = False  # the penalties' own solvers then apply as they are
+
+    def __init__(self) -> None:
+        self.label = self.label or self.name
+
+    @abstractmethod
+    def value(self, scores: Floats, Y: Floats) -> Floats:
+        """ℓ of each score."""
+
+    @abstractmethod
+    def residual(self, scores: Floats, Y: Floats) -> Floats:
+        """−½ the derivative of ℓ in the score, which is y − score for squares."""
+
+    @abstractmethod
+    def conjugate(self, slopes: Floats, Y: Floats) -> Floats:
+        """The convex conjugate ℓ*(u): the largest value of u·score − ℓ(score).
+
+        It is only asked for slopes u between 0 and a derivative of ℓ, where it is finite.
+        """
+
+    @abstractmethod
+    def expression(self, cp: Any, scores: Any, y: Floats) -> Any:
+        """The sum of ℓ over the CVXPY vector `scores`, `cp` being the cvxpy module."""
+
+    def curvature(self, scores: Floats, Y: Floats) -> Floats:
+        """½ the second derivative of ℓ. By default it is a central difference."""
+        below = self.residual(scores - _DIFFERENCE_STEP, Y)
+        above = self.residual(scores + _DIFFERENCE_STEP, Y)
+        return (below - above) / (2 * _DIFFERENCE_STEP)
+
+    def intercept(self, shares: Floats) -> Floats:
+        """The constant scores (k,) of least loss, when the targets' means are `shares`.
+
+        By default it is found by bisection within ±30, for targets that are 0 or 1. It holds for
+        soft targets too if the residual is linear in y.
+        """
+        shares = np.asarray(shares, dtype=np.float64)
+        low = np.full(shares.shape, -_LARGEST_INTERCEPT)
+        high = np.full(shares.shape, _LARGEST_INTERCEPT)
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            of_ones = self.residual(middle, np.ones_like(shares))
+            of_zeros = self.residual(middle, np.zeros_like(shares))
+            too_low = shares * of_ones + (1 - shares) * of_zeros > 0
+            low = np.where(too_low, middle, low)
+            high = np.where(too_low, high, middle)
+        return (low + high) / 2
+
+
+class Squares(Loss):
+    """(score − y)², the paper's loss. Its targets may be any real numbers."""
+
+    name = "squares"
+    label = "least squares"
+    has_theory = True
+    has_path = True
+    is_least_squares = True
+
+    def value(self, scores: Floats, Y: Floats) -> Floats:
+        return (scores - Y) ** 2
+
+    def residual(self, scores: Floats, Y: Floats) -> Floats:
+        return Y - scores
+
+    def conjugate(self, slopes: Floats, Y: Floats) -> Floats:
+        return slopes * Y + slopes**2 / 4
+
+    def expression(self, cp: Any, scores: Any, y: Floats) -> Any:
+        return cp.sum_squares(scores - y)
+
+    def intercept(self, shares: Floats) -> Floats:
+        return np.array(shares, dtype=np.float64)
+
+
+LOSSES: Registry[Loss] = Registry(Loss)
