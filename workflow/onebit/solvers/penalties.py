@@ -17,6 +17,9 @@ from onebit.errors import NumericalError
 from onebit.solvers.losses import LOSSES
 from onebit.solvers.method import Method
 
+_ROUNDOFF = 16 * np.finfo(np.float64).eps
+_WEIGHTS_AT_ONCE = 256
+
 
 class Face(NamedTuple):
     """How a minimiser can move: by its `free` weights, and `along` one more direction.
@@ -65,8 +68,28 @@ class Penalty(ABC):
         return np.asarray(np.sum(noise**2, axis=-2) / (lam * objective))
 
     def polish(self, X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-        """Give a back end's solution w (d,) the exact structure of the minimiser."""
-        return w
+        """Give a back end's solution w (d,) the exact structure of the minimiser.
+
+        By default, that is its exact zeros.
+        """
+        squares = np.einsum("nd,nd->d", X, X)
+        return self._with_exact_zeros(w, X.T @ (y - X @ w), squares, lam)
+
+    def _with_exact_zeros(self, w: Floats, c: Floats, squares: Floats, lam: float) -> Floats:
+        """Zero each weight for which that, on its own, does not raise the objective.
+
+        c is −½ the gradient of the quadratic loss, and `squares` is half its Hessian's diagonal.
+        The test needs no threshold, so it holds in any units.
+        """
+        value = self.value(w[:, None])[0]
+        without = np.empty(len(w))
+        for start in range(0, len(w), _WEIGHTS_AT_ONCE):
+            tried = np.arange(start, min(start + _WEIGHTS_AT_ONCE, len(w)))
+            copies = np.tile(w[:, None], len(tried))
+            copies[tried, tried - start] = 0.0
+            without[tried] = self.value(copies)
+        rise = 2 * c * w + squares * w**2 + lam * (without - value)
+        return np.where(rise <= _ROUNDOFF * lam * abs(value), 0.0, w)
 
     def path_methods(self, gram: Floats | None = None) -> Sequence[Method]:
         """Ways to solve a whole grid, to be tried in this order; needed if `has_path`.
@@ -91,10 +114,11 @@ class Penalty(ABC):
             return np.zeros(len(h))
         w = cp.Variable(len(h))
         loss = cp.quad_form(w, cp.psd_wrap(H)) - 2 * h @ w
-        cp.Problem(cp.Minimize(loss + lam * self.expression(cp, w))).solve(cp.CLARABEL)
+        problem = cp.Problem(cp.Minimize(loss + lam * self.expression(cp, w)))
+        problem.solve(cp.CLARABEL)
         if w.value is None:
             raise NumericalError(f"CVXPY found no minimiser for {self.name} at λ = {lam:g}.")
-        return np.asarray(w.value)
+        return self._with_exact_zeros(w.value, h - H @ w.value, H.diagonal(), lam)
 
 
 class Ridge(Penalty):
