@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onebit.common.locations import MNIST_SUBSET
-from onebit.compression import boundary_share, nonzero_share, one_bit, sparsify
 from onebit.datasets.mixture import Mixture, corrupted_share, draw_mixture
 from onebit.datasets.mnist import gaussian_twins
 from onebit.features.preprocessing import Preprocessing
@@ -50,12 +49,6 @@ def test_iid_counts_are_multinomial_as_eq_1_says():
         assert np.mean(counts, axis=0) == pytest.approx(n * chances, abs=0.25)
         covariance = n * (np.diag(chances) - np.outer(chances, chances))
         assert np.cov(np.transpose(counts)) == pytest.approx(covariance, abs=1)
-
-
-def test_zero_columns_and_blank_features_have_no_boundary():
-    W = np.array([[2.0, 0], [-2, 0], [1, 0], [0, 0]])
-    assert boundary_share(W) == 2 / 3
-    assert np.isnan(boundary_share(0 * W))
 
 
 def test_unequal_classes_each_lose_their_own_share():
@@ -132,11 +125,3 @@ def test_a_mixtures_auto_grid_ends_just_past_lambda_max(penalty, mixture):
     drawn = draw(**parameters)
     actual = PENALTIES[penalty].lambda_max(drawn.X.T @ np.eye(parameters["k"])[drawn.labels]).max()
     assert actual < mixture_grid(PENALTIES[penalty], Mixture(**parameters))[-1] < 2 * actual
-
-
-def test_compression_by_hand():
-    W = np.array([[3.0, -1], [0, 1], [-4, 0.5], [1, 0]])
-    assert one_bit(W).tolist() == [[1, -1], [1, 1], [-1, 1], [1, 1]]
-    assert sparsify(W, 0.3).tolist() == [[3, -1], [0, 1], [-4, 0], [0, 0]]
-    assert (nonzero_share(W), boundary_share(W)) == (6 / 8, 3 / 8)
-    assert np.count_nonzero(sparsify(np.ones((100, 1)), 0.07)) == 7

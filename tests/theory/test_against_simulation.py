@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from onebit.compression import OneBit, Sparse, nonzero_share, one_bit, sparsify
+from onebit.compression import OneBit, Sparse, nonzero_share, sparsify
 from onebit.datasets.mixture import Mixture, draw_mixture
 from onebit.errors import InputError
 from onebit.metrics import gmm_errors
@@ -19,6 +19,10 @@ GRIDS = {
     "l1": np.geomspace(0.5, 1000, 9),
     "linf": np.geomspace(50, 1e5, 9),
 }
+
+
+def one_bit(W):
+    return np.where(W < 0, -1.0, 1.0)
 
 
 def simulate(mixture, penalty, lambdas, trials=12):

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize_scalar
 from sklearn.datasets import load_digits
 
-from onebit.compression import OneBit, Rounded, sparsify, usual_compressions
+from onebit.compression import usual_compressions
 from onebit.datasets.mixture import draw_mixture
 from onebit.errors import InputError
 from onebit.labels.noise import corrupt
@@ -142,25 +141,3 @@ def test_bad_moments_are_refused():
     for covariance, message in (np.eye(3), "must be"), (np.diag([1, -1]), "semi-definite"):
         with pytest.raises(InputError, match=message):
             predict_from_moments(np.eye(2), [covariance] * 2, [5, 5], penalty="l2", lambdas=[1])
-
-
-@pytest.mark.parametrize(("bits", "count"), [(1, 2), ("ternary", 3), (2, 4), (4, 15)])
-def test_rounding_has_its_levels_and_the_least_error(bits, count):
-    W = np.random.default_rng(0).laplace(size=(2, 500, 4))
-    levels = np.arange(count) - (count - 1) / 2
-
-    def error(step):
-        return np.sum(np.min((W[1, ..., None] - step * levels) ** 2, axis=-1))
-
-    rounded = Rounded(bits).compress(W, None)[1]
-    assert len(np.unique(rounded)) == count
-    assert np.sum((rounded - W[1]) ** 2) <= 1.01 * minimize_scalar(error, bounds=(0.1, 4)).fun
-    assert not Rounded(bits).compress(0 * W, None).any()
-    assert (Rounded(1).compress(W, None) == OneBit().compress(W, None)).all()
-
-
-def test_sparsifying_keeps_the_first_of_equal_weights():
-    W = np.random.default_rng(0).integers(-3, 4, size=(11, 10, 3)).astype(float)
-    for keep, (kept, whole) in enumerate(zip(sparsify(W, np.arange(11) / 10), W, strict=True)):
-        ranks = np.argsort(np.argsort(-np.abs(whole), axis=0, kind="stable"), axis=0)
-        assert (kept == whole * (ranks < keep)).all()

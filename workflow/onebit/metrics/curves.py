@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.errors import NumericalError
+from onebit.errors import InputError, NumericalError
 
-CLASS_ERROR = "error_class_"  # followed by the class's position
 _ROUND_OFF = 1e-12
 
 
@@ -24,12 +23,20 @@ class Evaluation:
     objective: Floats
 
 
-Point = dict[str, Any]
-_COLUMNS = ("lambda", "source", "quantity", "value", "stderr", "trials")
+Point = dict[str, Any]  # a row of curves.csv
 
 
-def _point(*cells: Any) -> Point:
-    return dict(zip(_COLUMNS, cells, strict=True))
+def _point(
+    lam: float, source: str, quantity: str, value: float, stderr: float, trials: int
+) -> Point:
+    return {
+        "lambda": lam,
+        "source": source,
+        "quantity": quantity,
+        "value": value,
+        "stderr": stderr,
+        "trials": trials,
+    }
 
 
 def mean_and_stderr(samples: Floats) -> tuple[Floats, Floats, Floats]:
@@ -45,7 +52,28 @@ def mean_and_stderr(samples: Floats) -> tuple[Floats, Floats, Floats]:
         return least + mean, np.sqrt(variance / count), count
 
 
+def stderr_name(quantity: str) -> str:
+    """The column of a prediction that holds this quantity's standard error."""
+    return f"{quantity}_stderr"
+
+
+def mean_columns(draws: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """A prediction's columns: each quantity's mean over the draws, and its standard error."""
+    columns = {}
+    for quantity in draws[0]:
+        if stderr_name(quantity) in draws[0]:
+            raise InputError(
+                f"No quantity can be named {stderr_name(quantity)}: "
+                f"that is the standard error of {quantity}."
+            )
+        mean, stderr, _ = mean_and_stderr(np.array([draw[quantity] for draw in draws]))
+        columns[quantity] = mean
+        columns[stderr_name(quantity)] = stderr
+    return columns
+
+
 def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
+    """The mean over trials of each quantity at each λ. Evaluations on one grid are pooled."""
     by_grid = defaultdict(list)
     for evaluation in evaluations:
         by_grid[tuple(evaluation.lambdas)].append(evaluation.quantities)
@@ -58,12 +86,15 @@ def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:
 
 
 def predicted(theory: str, columns: Mapping[str, Floats]) -> Iterator[Point]:
+    """A theory's columns as points, without the λ that it leaves out."""
+    not_quantities = {"lambda", *map(stderr_name, columns)}
     for quantity, values in columns.items():
-        if quantity != "lambda" and not quantity.endswith("_stderr"):
-            stderr = columns.get(f"{quantity}_stderr", np.full(len(values), np.nan))
-            for lam, value, error in zip(columns["lambda"], values, stderr, strict=True):
-                if not np.isnan(value):
-                    yield _point(lam, f"{theory}_theory", quantity, value, error, 0)
+        if quantity in not_quantities:
+            continue
+        stderrs = columns.get(stderr_name(quantity), np.full(len(values), np.nan))
+        for lam, value, stderr in zip(columns["lambda"], values, stderrs, strict=True):
+            if not np.isnan(value):
+                yield _point(lam, f"{theory}_theory", quantity, value, stderr, trials=0)
 
 
 def certificate(solved: Sequence[Evaluation], checks: Sequence[Evaluation]) -> dict[str, float]:
@@ -81,17 +112,23 @@ def certificate(solved: Sequence[Evaluation], checks: Sequence[Evaluation]) -> d
 
 def _worst_gap(evaluations: Sequence[Evaluation]) -> tuple[float, float]:
     """The worst relative duality gap, and its λ."""
-    pairs = (zip(np.abs(e.gap).max(axis=(0, 2)), e.lambdas, strict=True) for e in evaluations)
-    return max((pair for each in pairs for pair in each), default=(np.nan, np.nan))
+    pairs: list[tuple[float, float]] = []
+    for evaluation in evaluations:
+        gaps = np.abs(evaluation.gap).max(axis=(0, 2))
+        pairs += zip(gaps, evaluation.lambdas, strict=True)
+    return max(pairs, default=(np.nan, np.nan))
 
 
 def _disagreement(path: Evaluation, check: Evaluation) -> float:
     """The worst relative difference of objectives, which the two certificates must cover."""
     rows = np.searchsorted(path.lambdas, check.lambdas)
-    ours, theirs = path.objective[0, rows], check.objective[0]
+    ours = path.objective[0, rows]
+    theirs = check.objective[0]
     difference = np.abs(ours - theirs) / np.maximum(np.maximum(ours, theirs), np.finfo(float).tiny)
     allowed = np.abs(path.gap[0, rows]) + np.abs(check.gap[0]) + _ROUND_OFF
-    if len(beyond := np.argwhere(~(difference <= allowed))):
+    # Written with a negation, so that NaN counts as a disagreement.
+    beyond = np.argwhere(~(difference <= allowed))
+    if len(beyond):
         row, label = beyond[0]
         raise NumericalError(
             f"The path solver and CVXPY disagree at λ = {check.lambdas[row]:g}, class {label}: "

@@ -9,9 +9,10 @@ from onebit.common import arrays
 from onebit.common.arrays import Floats, Integers
 from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
-from onebit.metrics.curves import CLASS_ERROR
+from onebit.errors import InputError
 from onebit.metrics.linear import sample_errors
-from onebit.metrics.mixture import class_errors, margins, weighted
+from onebit.metrics.mixture import class_errors, weighted
+from onebit.metrics.quantities import QUANTITIES, Quantity, ScoredTrial
 
 Quantities = dict[str, Floats]
 
@@ -25,42 +26,70 @@ def on_mixture(
     by_class: bool = True,
     bias: Floats | None = None,
 ) -> Quantities:
-    """The exact errors, the shares, and any margin. `draw` is as in `gmm_errors`."""
-    W = arrays.by_class(W).mT  # every step below runs along the columns
-    errors, k = partial(class_errors, classes=classes, bias=bias, draw=draw), W.shape[2]
-    priors = np.full(k, 1 / k) if classes.priors is None else classes.priors
-    measured = _measure(W, errors, priors, compressions, predicted_share, by_class)
-    if classes.roots is None and classes.priors is None and np.ndim(classes.sigma) == 0:
-        measured["margin"] = margins(W, classes.means, classes.sigma)
-    return measured
+    """Every quantity that applies, from exact errors. `draw` is as in `class_errors`.
+
+    Without `by_class`, those of class_errors.csv are left out.
+    """
+    k = W.shape[2]
+    errors_of = partial(class_errors, classes=classes, bias=bias, draw=draw)
+    shares = np.full(k, 1 / k) if classes.priors is None else classes.priors
+    return _measure(W, errors_of, shares, classes, compressions, predicted_share, by_class)
 
 
 def on_test_set(
     W: Floats, X: Floats, labels: Integers, intercept: Floats, compressions: Sequence[Compression]
 ) -> Quantities:
-    """The errors of the scores X·W + intercept, and the shares."""
-    W = arrays.by_class(W).mT
-    errors = partial(sample_errors, X=X, labels=labels, intercept=intercept)
+    """Every quantity that applies, from the errors of the scores X·W + intercept."""
+    errors_of = partial(sample_errors, X=X, labels=labels, intercept=intercept)
     shares = np.bincount(labels, minlength=W.shape[2]) / len(labels)
-    return _measure(W, errors, shares, compressions, None, True)
+    return _measure(W, errors_of, shares, None, compressions, None, by_class=True)
 
 
 def _measure(
     W: Floats,
-    errors: Callable[[Floats], Floats],
-    shares: Floats,
+    errors_of: Callable[[Floats], Floats],
+    class_shares: Floats,
+    gaussians: Gaussians | None,
     compressions: Sequence[Compression],
     predicted_share: Floats | None,
     by_class: bool,
 ) -> Quantities:
-    whole = errors(W)
-    measured = {"error": weighted(whole, shares)}
-    if by_class:
-        measured["error_balanced"] = whole[:, shares > 0].mean(axis=1)
-        known = np.where(shares > 0, whole, np.nan)
-        measured |= {f"{CLASS_ERROR}{j}": errors for j, errors in enumerate(known.T)}
+    # Every step below runs along the columns, so make each one contiguous.
+    W = arrays.by_class(W).mT
+    errors = errors_of(W)
+    trial = ScoredTrial(W, np.where(class_shares > 0, errors, np.nan), class_shares, gaussians)
+    measured: Quantities = {}
+    for quantity in _wanted(compressions, by_class):
+        measured |= _stored_values(quantity, trial)
+
+    compressed_errors = {}
     for compression in compressions:
-        small = compression.compress(W, predicted_share)
-        measured[compression.error_name] = weighted(whole if small is W else errors(small), shares)
-        measured |= compression.shares(W)
-    return measured
+        if compression.error_name in measured:
+            raise InputError(f"{compression.error_name} names a quantity and a compression's error")
+        compressed = compression.compress(W, predicted_share)
+        own_errors = errors if compressed is W else errors_of(compressed)
+        compressed_errors[compression.error_name] = weighted(own_errors, class_shares)
+    return measured | compressed_errors
+
+
+def _wanted(compressions: Sequence[Compression], by_class: bool) -> list[Quantity]:
+    asked_for = {name for compression in compressions for name in compression.shares}
+    wanted = []
+    for quantity in QUANTITIES.values():
+        if quantity.needs_compression and quantity.name not in asked_for:
+            continue
+        if by_class or quantity.class_table_name is None:
+            wanted.append(quantity)
+    return wanted
+
+
+def _stored_values(quantity: Quantity, trial: ScoredTrial) -> Quantities:
+    values = quantity.measure(trial)
+    if values is None:
+        return {}
+    shape = trial.class_errors.shape if quantity.is_per_class else (len(trial.weights),)
+    if np.shape(values) != shape:
+        raise InputError(f"{quantity.name} must have shape {shape}; got {np.shape(values)}")
+    if quantity.is_per_class:
+        return {quantity.stored_name(position): own for position, own in enumerate(values.T)}
+    return {quantity.name: values}
