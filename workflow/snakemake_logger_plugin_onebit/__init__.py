@@ -22,26 +22,22 @@ class LogHandler(LogHandlerBase):
     def __post_init__(self) -> None:
         settings = self.common_settings
         self._shows_all = settings.verbose or settings.printshellcmds or settings.dryrun
-        self._follows_progress = False
-        self._held: list[logging.LogRecord] = []
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        event = getattr(record, "event", None)
-        if self._shows_all:
+        if self._shows_all or self._is_news(record):
             self._write(record)
-        elif event is None and self._follows_progress and record.levelno == logging.INFO:
-            # The scheduler announces its next jobs, and is not worth showing if they then start.
-            self._held.append(record)
-        elif event == LogEvent.JOB_STARTED:
-            self._held.clear()
-        elif event not in _ROUTINE or getattr(record, "rule_msg", None):
-            self.flush()
-            self._write(record)
-        self._follows_progress = event == LogEvent.PROGRESS
 
-    def flush(self) -> None:
-        while self._held:
-            self._write(self._held.pop(0))
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        event = getattr(record, "event", None)
+        if event in _ROUTINE:
+            return bool(getattr(record, "rule_msg", None))  # a user's rule may have a message
+        if event is not None or record.levelno != logging.INFO:
+            return True
+        # Some plain lines come again with every job.
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new
 
     def _write(self, record: logging.LogRecord) -> None:
         text = self.format(record)

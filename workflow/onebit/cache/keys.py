@@ -61,7 +61,7 @@ def planned(
     inside: Job[object] | None = None,
     gathers: Sequence[Job[object]] = (),
     reads: Sequence[Path] = (),
-    cost: Cost = Cost(),  # noqa: B008
+    cost: Cost = Cost(),
     targets: Sequence[str] = (),
     rule: str = "",
     wildcards: Mapping[str, str] = {},

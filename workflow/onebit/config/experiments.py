@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from onebit.config.data import keys_of
 from onebit.config.loading import explained
@@ -116,7 +117,7 @@ def points_of(entry: ExperimentConfig) -> Iterator[ExperimentConfig]:
         return
     shared = entry.model_dump(by_alias=True, exclude={"sweep", "data"})
     for name, point in entry.named_points():
-        keys = shared | {"name": name, "data": keys_of(entry.data)}
+        keys: dict[str, Any] = shared | {"name": name, "data": keys_of(entry.data)}
         for key, value in point.items():
             if key in SWEPT_BESIDE_DATA:
                 keys[key] = value

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -46,16 +46,7 @@ def _config_sections() -> Iterator[str]:
     yield _section("Study", StudyConfig)
     yield _section("Experiment", ExperimentConfig)
     yield _section("A range of λ", Range)
-    choices = [
-        (f"`{key}`", f"`{name}`", _summary(type(each)))
-        for key, declared in {
-            "lambdas": PENALTIES,
-            "loss": LOSSES,
-            "compressions": COMPRESSIONS,
-        }.items()
-        for name, each in declared.items()
-    ]
-    yield f"\n## Penalties, losses and compressions\n\n{_table(('key', 'name', 'meaning'), choices)}"
+    yield _choices()
     yield _section("`paper: NAME`", PaperData)
     for kind, data in KINDS.items():
         if not issubclass(data, OwnData):
@@ -64,6 +55,20 @@ def _config_sections() -> Iterator[str]:
     for kind, data in KINDS.items():
         if issubclass(data, OwnData):
             yield _section(f"`kind: {kind}`", model_of(kind), data)
+
+
+def _choices() -> str:
+    by_key: dict[str, Mapping[str, object]] = {
+        "lambdas": PENALTIES,
+        "loss": LOSSES,
+        "compressions": COMPRESSIONS,
+    }
+    rows = [
+        (f"`{key}`", f"`{name}`", _summary(type(each)))
+        for key, declared in by_key.items()
+        for name, each in declared.items()
+    ]
+    return f"\n## Penalties, losses and compressions\n\n{_table(('key', 'name', 'meaning'), rows)}"
 
 
 def _section(title: str, model: type[BaseModel], only_of: type[DataKind] | None = None) -> str:

@@ -42,8 +42,12 @@ class MixtureTrial:
     def feature_count(self) -> int:
         return int(self.means.shape[1])
 
+    def training(self) -> tuple[Floats, Floats]:
+        """X and the one-hot labels."""
+        return self.X, np.eye(len(self.means))[self.labels]
+
     def problem(self) -> Problem:
-        return Problem(self.X, np.eye(len(self.means))[self.labels], None)
+        return Problem(*self.training(), shares=None)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One job as a worker runs it: it calls the stage's `main`, keeps the log, and explains a failure."""
+"""One job as a worker runs it: calls the stage's `main`, keeps the log, and explains a failure."""
 
 import importlib
 import inspect
