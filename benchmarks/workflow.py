@@ -18,12 +18,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import yaml
-from onebit.pipeline.job import read_log
 
 from onebit.cache import storage
-from onebit.cache.datasets import read_trials
+from onebit.cache.datasets import first_trial
+from onebit.cache.logs import read_log
 from onebit.classifier import CompactClassifier
-from onebit.common.locations import SCRIPTS
 from onebit.readers.labelled import read_labelled
 from onebit.readers.reading import Reading
 
@@ -82,7 +81,7 @@ def cvxpy_loop(folder: Path) -> pd.DataFrame:
     rows = []
     for curve in curves.drop_duplicates("path").itertuples():
         with storage.read(folder / curve.dataset) as data:
-            X, Y = next(read_trials(data))[1].training()
+            X, Y, _ = first_trial(data).problem()
         with storage.read(folder / curve.path) as weights:
             lambdas = weights["lambdas"][4::10]
         each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve.penalty, lam) for lam in lambdas])
@@ -103,9 +102,11 @@ def paper(scratch: Path) -> None:
         figures |= {f"{run}: wall seconds": whole["seconds"], f"{run}: CPU seconds": cpu}
     logs = filter(None, map(read_log, (folder / "results").rglob("*.log")))
     rows = [(log.rule, str(log.outputs[0]), *log.usage) for log in logs]
-    usage = pd.DataFrame(rows, columns=["rule", "job", "seconds", "cpu_seconds", "peak_mb"])
+    usage = pd.DataFrame(
+        rows, columns=["rule", "job", "seconds", "cpu_seconds", "peak_mb", "own_mb"]
+    )
     stages = usage.groupby("rule", as_index=False).agg(
-        jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), peak_mb=("peak_mb", "max")
+        jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), own_mb=("own_mb", "max")
     )
     save("stages", stages.sort_values("cpu_seconds", ascending=False))
     save("cvxpy_loop", loop := cvxpy_loop(folder))
@@ -131,9 +132,6 @@ def overheads(folder: Path) -> None:
     experiment = {"name": "s", "data": {"kind": "gmm", "n": 500, "k": 5}, "sweep": sweep}
     config = {"trials": 100, "experiments": [experiment | {"lambdas": grids}]}
     times = {"plan 20 mixtures × 3 penalties × 50 λ × 100 trials": workflow(folder, config, "-n")}
-    for stage in ("mixture", "solve", "evaluate", "theory", "figure"):
-        command = [sys.executable, "-P", SCRIPTS / f"{stage}.py"]
-        times[f"import the {stage} stage"] = measured(folder, *command)
     flowers = Path(__file__).parents[1] / "config/examples/flowers.csv"
     fit = ["fit", flowers, "--label", "species", "-o", "model.npz"]
     times["onebit fit, flowers.csv"] = measured(folder, ONEBIT, *fit)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import shutil
 import struct
 import subprocess
@@ -16,6 +15,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from onebit.config.experiments import Study
+from onebit.config.loading import load_study
+from onebit.runner.plan import Plan
 from onebit.theory import predict
 
 ROOT = Path(__file__).parents[1]
@@ -41,21 +43,13 @@ def blobs(n, d, k, distance=3):
     return means[y] + rng.normal(size=(n, d)), y
 
 
-def script_main(name):
-    """The function that a rule's script runs."""
-    return runpy.run_path(str(ROOT / "workflow" / "scripts" / f"{name}.py"))["main"]
-
-
 def plan(config, files=()):
-    from onebit.config.loading import load_study
-    from onebit.runner.plan import Plan
-
-    return Plan(load_study(config, files))
+    return Plan(Study(load_study(config, files)))
 
 
 def copy_checkout(folder):
     """A copy of the workflow whose code a test may edit."""
-    for name in ("workflow", "config", "data", "envs", "profiles"):
+    for name in ("workflow", "config", "data", "docs", "envs", "profiles"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("Snakefile", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)

@@ -6,25 +6,27 @@ import re
 import runpy
 import sys
 from graphlib import TopologicalSorter
-from modulefinder import ModuleFinder
-from pathlib import Path
 
 import pytest
 
-from onebit.cache.code import code_digest, code_files
-from onebit.common.locations import PACKAGE, SCRIPTS
+from onebit.cache import code
+from onebit.cache.code import code_files
+from onebit.common.locations import PACKAGE, RULES
 from support import ROOT, run
 
-SCRIPT_NAMES = sorted(path.stem for path in SCRIPTS.glob("*.py"))
+STAGES = sorted(path.stem for path in PACKAGE.glob("stages/[!_]*.py"))
 # A part may import only those before it.
-LAYERS = ["errors", "common", "datasets", "solvers", "compression", "metrics", "theory", "plots"]
-LAYERS += ["readers", "classifier", "paper", "pipeline", "cli"]
+LAYERS = ["errors", "common", "labels", "features", "readers", "datasets", "solvers"]
+LAYERS += ["compression", "metrics", "theory", "plots", "classifier", "paper"]
+LAYERS += ["cache", "report", "config", "stages", "runner", "cli"]
 
 
-def parts(path):
-    """The top-level parts of the package that this file can reach."""
-    inside = (file.relative_to(PACKAGE) for file in code_files(path) if PACKAGE in file.parents)
-    return {file.parts[0].removesuffix(".py") for file in inside}
+def tracked(stage):
+    return code_files(frozenset([f"onebit.stages.{stage}.main"]))
+
+
+def parts(files):
+    return {file.relative_to(PACKAGE).parts[0].removesuffix(".py") for file in files}
 
 
 def imported(path):
@@ -35,17 +37,8 @@ def imported(path):
             yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
 
 
-@pytest.mark.parametrize("name", SCRIPT_NAMES)
-def test_tracking_agrees_with_the_imports_in_the_bytecode(name):
-    finder = ModuleFinder(path=[str(ROOT / "workflow")])
-    finder.run_script(str(SCRIPTS / f"{name}.py"))
-    found = {module.__file__ for key, module in finder.modules.items() if key != "onebit"}
-    tracked = set(map(str, code_files(SCRIPTS / f"{name}.py")))
-    assert tracked <= found
-    # Anything else is reached only through an __init__ from which the script takes no name.
-    for path in tracked:
-        sources = {module for module in imported(Path(path)) if module.startswith("onebit.")}
-        assert {finder.modules[m].__file__ for m in sources & finder.modules.keys()} <= tracked
+def digest(text, tmp_path, name=""):
+    return code._meaning(text.encode(), code.Part(tmp_path / "s.py", name))
 
 
 @pytest.mark.parametrize(
@@ -63,72 +56,86 @@ def test_tracking_agrees_with_the_imports_in_the_bytecode(name):
 )
 def test_a_digest_follows_the_meaning_of_code(edit, matters, tmp_path):
     text = "def f():\n    'Adds.'\n    x = 1\n    return g(0, '', f'{x}')\n"
-    for name, source in {"a": text, "b": text.replace(*edit)}.items():
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "s.py").write_text(source)
-    assert (code_digest(tmp_path / "a/s.py") != code_digest(tmp_path / "b/s.py")) == matters
+    assert (digest(text, tmp_path) != digest(text.replace(*edit), tmp_path)) == matters
+
+
+STAGE = """
+from onebit.a import used, planning
+FACTOR = 2
+LIMIT = 7
+TABLE = {}
+TABLE["key"] = 3
+def helper():
+    return used(FACTOR, TABLE)
+def plan():
+    return planning(LIMIT)
+def main():
+    return helper()
+"""
 
 
 @pytest.mark.parametrize(
-    ("path", "unused"),
+    ("edit", "matters"),
     [
-        (PACKAGE / "pipeline/resources.py", "numba cvxpy scipy pandas matplotlib h5py pyarrow"),
-        (SCRIPTS / "mixture.py", "numba cvxpy scipy pandas matplotlib pydantic"),
-        (SCRIPTS / "solve.py", "numba cvxpy pandas matplotlib pydantic"),
-        (SCRIPTS / "evaluate.py", "numba cvxpy pandas matplotlib pydantic"),
-        (SCRIPTS / "figure.py", "numba cvxpy scipy pydantic"),
+        (("FACTOR = 2", "FACTOR = 4"), True),
+        (("= 3", "= 4"), True),
+        (("return used", "return -used"), True),
+        (("onebit.a", "onebit.b"), True),
+        (("LIMIT = 7", "LIMIT = 8"), False),
+        (("planning", "other"), False),
     ],
-    ids=lambda value: getattr(value, "stem", ""),
 )
-def test_start_up_loads_only_what_is_used(path, unused, tmp_path):
-    code = "import json, runpy, sys; runpy.run_path(sys.argv[1]); print(json.dumps([*sys.modules]))"
-    loaded = json.loads(run([sys.executable, "-c", code, path], tmp_path).stdout)
-    assert not set(loaded) & set(unused.split())
-    # What is loaded is tracked, unless only a package's __init__ brought it in.
-    ours = [PACKAGE.parent.joinpath(*name.split(".")) for name in loaded if "onebit." in name]
-    starts = [path, *(each / "__init__.py" for each in ours if each.is_dir())]
-    tracked = {file for start in starts for file in code_files(start)}
-    assert {each.with_suffix(".py") for each in ours if not each.is_dir()} <= tracked
+def test_a_stages_digest_follows_all_that_its_main_uses(edit, matters, tmp_path):
+    before = digest(STAGE, tmp_path, "main")
+    assert before[1:] == ["onebit.a.used"]
+    assert (before != digest(STAGE.replace(*edit), tmp_path, "main")) == matters
+
+
+def test_planning_loads_no_library_that_only_jobs_need(tmp_path):
+    lines = [
+        "import json, sys",
+        "from onebit.runner.run import plan_or_exit",
+        "plan_or_exit({}, [])",
+        "print(json.dumps([*sys.modules]))",
+    ]
+    loaded = json.loads(run([sys.executable, "-c", "\n".join(lines)], tmp_path).stdout)
+    slow = {"numba", "cvxpy", "scipy", "pandas", "matplotlib", "h5py", "pyarrow", "sklearn"}
+    assert not slow & set(loaded)
 
 
 def test_imports_follow_the_layers_and_never_circle():
-    modules = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
-            ".__init__"
-        ): path
-        for path in PACKAGE.rglob("*.py")
-    }
+    modules = {}
+    for path in PACKAGE.rglob("*.py"):
+        dotted = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+        modules[dotted.removesuffix(".__init__")] = path
+    del modules["onebit"]
     graph = {}
     for module, path in modules.items():
-        if module != "onebit":
-            layer = module.split(".")[1]
-            assert parts(path) <= set(LAYERS[: LAYERS.index(layer) + 1]), module
-            names = set(imported(path))
-            libraries = {name.split(".")[0] for name in names}
-            assert layer == "pipeline" or not libraries & {"h5py", "snakemake"}, module
-            # `from package import module` needs nothing of what the package itself defines.
-            graph[module] = {
-                n for n in names & modules.keys() if not f"{module}.".startswith(f"{n}.")
-            }
+        layer = module.split(".")[1]
+        names = set(imported(path))
+        ours = names & modules.keys()
+        assert parts(map(modules.get, ours)) <= set(LAYERS[: LAYERS.index(layer) + 1]), module
+        libraries = {name.split(".")[0] for name in names}
+        assert layer == "cache" or "h5py" not in libraries, module
+        # `from package import module` needs nothing of what the package itself defines.
+        graph[module] = {name for name in ours if not f"{module}.".startswith(f"{name}.")}
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
 
 
 def test_a_stage_depends_on_no_code_that_it_does_not_need():
-    assert not parts(SCRIPTS / "mixture.py") & {"solvers", "theory", "metrics", "plots"}
-    assert not parts(SCRIPTS / "solve.py") & {"theory", "metrics", "plots", "readers"}
-    assert not parts(SCRIPTS / "theory.py") & {"solvers", "plots"}
-    assert [s for s in SCRIPT_NAMES if "plots" in parts(SCRIPTS / f"{s}.py")] == ["figure"]
+    assert not parts(tracked("dataset")) & {"solvers", "theory", "metrics", "plots", "readers"}
+    assert not parts(tracked("solve")) & {"theory", "metrics", "plots", "readers"}
+    assert not parts(tracked("theory")) & {"plots", "readers"}
+    assert [stage for stage in STAGES if "plots" in parts(tracked(stage))] == ["figure"]
+    assert not any({"config", "runner"} & parts(tracked(stage)) for stage in STAGES)
 
 
-def test_each_rule_runs_the_script_that_its_key_hashes():
-    from onebit.cache.keys import script_of
-
-    text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
-    pairs = re.findall(
-        r'rule (\w+):\n    """.*"""\n(?:    .*\n)*?        "\.\./scripts/(\w+)\.py"', text
-    )
-    assert {script for _, script in pairs} == set(SCRIPT_NAMES)
-    assert all(script_of(rule).stem == script for rule, script in pairs)
+def test_the_rules_run_every_stage_and_leave_snakemakes_internals_alone():
+    rules = "".join(path.read_text() for path in RULES.glob("*.smk"))
+    assert set(re.findall(r'"{params.run} (\w+)', rules)) == set(STAGES)
+    assert set(re.findall(r"\bworkflow\.(\w+)", rules)) == {"configfiles"}
+    for path in PACKAGE.rglob("*.py"):
+        assert not any(name.startswith("snakemake") for name in imported(path)), path
 
 
 def test_the_conda_environment_follows_the_lock_file():

@@ -2,13 +2,14 @@ import json
 
 import pytest
 import yaml
-from onebit.pipeline.resources import check_memory
 
 from onebit.common.locations import PUBLISHED_POINTS
 from onebit.config import reference
-from onebit.config.loading import load_study, members
+from onebit.config.experiments import points_of
+from onebit.config.loading import load_study
 from onebit.errors import InputError
 from onebit.paper.experiments import recognise
+from onebit.runner import memory
 from support import BALANCED, MIXTURE, plan, study
 
 
@@ -50,6 +51,11 @@ def test_bad_lambdas_name_the_key(bad):
         (study(data={"kind": "gauss"}), "'gmm', 'mnist'"),
         (study(data={"kind": "npz", "train": "absent.npz"}), "train: there is no file"),
         (study({"l3": "auto"}), "unknown penalty 'l3'"),
+        (study(loss="l3"), "unknown loss 'l3'; choose squares"),
+        (study(compressions=["zip"]), "unknown compression 'zip'; choose sparsified"),
+        (study(data=MIXTURE | {"sigma": [1, 0, 1]}), r"data\.sigma\[1\]: .*0\.001"),
+        (study(data=MIXTURE | {"d": True}), "data.d: must be a number"),
+        (study(data={"kind": "npz", "train": "."}), "there is no file"),
         (study(name="a/b"), "name"),
         (study(name=".."), "name"),
         (study(name="$(touch x)"), "name"),
@@ -64,7 +70,7 @@ def test_bad_lambdas_name_the_key(bad):
 def test_bad_configs_say_what_is_allowed(config, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=f"(?s){message}"):
-        check_memory(plan(config), 100)
+        memory.check(plan(config), memory.Limit(100, "the test"))
 
 
 def test_nested_aliases_are_refused_before_they_are_expanded():
@@ -94,7 +100,7 @@ def test_command_line_values_arrive_as_text():
 
 def test_a_sweep_is_one_experiment_for_each_combination():
     (entry,) = load_study(study(sweep={"c": [0, 0.25], "d": [10, 20]})).experiments
-    assert [(m.name, m.data.c, m.data.d) for m in members(entry)] == [
+    assert [(m.name, m.data.c, m.data.d) for m in points_of(entry)] == [
         ("a_c0_d10", 0, 10),
         ("a_c0_d20", 0, 20),
         ("a_c0.25_d10", 0.25, 10),
@@ -129,7 +135,7 @@ def test_the_default_config_holds_every_published_lambda():
     experiments = {e.name: e for e in load_study({}).experiments}
     for line in PUBLISHED_POINTS.read_text().splitlines()[1:]:
         _, name, penalty, lam, *_ = line.split(",")
-        assert recognise(experiments[name].data.parameters()) == name
+        assert recognise(experiments[name].data) == name
         assert float(lam) in experiments[name].lambdas[penalty]
 
 

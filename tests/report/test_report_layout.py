@@ -4,12 +4,11 @@ import shutil
 
 import pandas as pd
 import pytest
-from onebit.pipeline.settings import Report
 
-from onebit.common.locations import TEMPLATES
 from onebit.common.sizes import EXPORTED
 from onebit.report.pages import write_page
-from support import opened, run, script_main
+from onebit.stages.report import Report, main
+from support import opened, run
 
 TOPICS = ["Billing", "Technical", "Account", "Feature", "Shipping", "Refund", "Password"]
 TOPICS += ["Product", "Cancellation", "General", "Miscellaneous", "Administrative"]
@@ -65,9 +64,9 @@ def report(folder, classes=TEN, experiments=("a",), notes=(), **model):
     frames["notes"]["experiment"] = experiments[-1]
     for name, frame in frames.items():
         frame.to_csv(folder / f"{name}.csv", index=False)
-    paths = [str(folder / f"{name}.csv") for name in frames]
+    paths = [folder / f"{name}.csv" for name in frames]
     page = folder / "report.html"
-    script_main("report")(paths, [], TEMPLATES, [], [], str(page), Report("my", ()))
+    main(Report("my", (), dict.fromkeys(frames, "a table")), paths, [], page, [])
     return page
 
 
@@ -118,7 +117,7 @@ def test_numbers_do_not_break_at_their_exponent(tmp_path):
     claim = dict.fromkeys(["claim", "where", "stated", "ours", "criterion"], text)
     claim |= {"id": "a", "kind": "result", "verdict": "holds"}
     claims = tmp_path / "claims.html"
-    write_page(str(claims), "claims.html", TEMPLATES, claims=[claim], figures=[])
+    write_page(claims, "claims.html", claims=[claim], figures=[])
     for path in claims, report(tmp_path, notes=[(text, "note")]):
         with opened(path) as page:
             page.set_viewport_size({"width": 390, "height": 844})

@@ -3,12 +3,12 @@
 import statistics
 
 import pytest
-from onebit.pipeline.resources import check_memory
 
 from onebit.errors import InputError
 from onebit.runner import memory
 from support import MIXTURE, Project, plan, run, study
 
+TWO_GB = memory.Limit(2, "the test")
 WIDE = MIXTURE | {"d": 10**7, "n": 20, "k": 2}
 
 
@@ -42,17 +42,17 @@ def test_the_theory_alone_is_refused_too(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = study(data=WIDE | {"d": 5 * 10**6}, simulate=False)
     with pytest.raises(InputError, match=r"needs about .* Make it smaller\. "):
-        check_memory(plan(config), 2)
+        memory.check(plan(config), TWO_GB)
 
 
 @pytest.mark.parametrize("general", [{}, {"priors": [0.3, 0.7]}])
 def test_a_theory_that_is_left_out_needs_no_memory(general, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    check_memory(plan(study(data=WIDE | general, simulate=False)), 2)
+    memory.check(plan(study(data=WIDE | general, simulate=False)), TWO_GB)
 
 
 def test_planning_does_not_loop_over_millions_of_features(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delattr(statistics.NormalDist, "inv_cdf")
-    (each,) = plan(study({"l1": "auto"}, WIDE, simulate=False)).experiments
-    assert len(each.experiment.lambdas["l1"]) == 40
+    (each,) = plan(study({"l1": "auto"}, WIDE, simulate=False)).study.experiments
+    assert len(each.lambdas["l1"]) == 40

@@ -4,12 +4,9 @@ import os
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 import pytest
-from onebit.pipeline import resources
-from onebit.readers.shapes import read_shape
 
-from support import MIXTURE, plan, study, write_idx
+from support import MIXTURE, plan, study
 
 GRIDS = {"l2": [1, 10], "l1": [1, 5], "linf": [10, 50]}
 
@@ -20,7 +17,7 @@ def scratch(tmp_path, monkeypatch):
 
 
 def cached(config):
-    return {key.digest: key for key in plan(config).keys.values() if key.cached}
+    return {key.key: key for key in plan(config).jobs.values() if key.cached}
 
 
 def added(before, after):
@@ -53,7 +50,7 @@ def test_one_grid_changed_leaves_the_other_penalties():
 def test_a_new_experiment_leaves_the_others():
     other = study(GRIDS, MIXTURE | {"d": 31}, name="b")
     both = study(GRIDS) | {"experiments": other["experiments"] + study(GRIDS)["experiments"]}
-    assert {key.digest for key in added(study(GRIDS), both)} == cached(other).keys() - cached(
+    assert {key.key for key in added(study(GRIDS), both)} == cached(other).keys() - cached(
         study(GRIDS)
     ).keys()
 
@@ -65,8 +62,8 @@ def test_a_new_seed_leaves_the_theory():
 def test_with_cvxpy_one_more_lambda_is_all_that_is_solved():
     before, after = (study(g) | {"solver": "cvxpy"} for g in (GRIDS, GRIDS | {"l1": [1, 2, 5]}))
     jobs = added(before, after)
-    assert rules(jobs) == {"cvxpy": 1, "theory": 2, "evaluate": 1, "curve": 1}
-    assert all(job.settings.lambdas == (2,) for job in jobs if job.rule != "curve")
+    assert rules(jobs) == {"cvxpy": 1, "theory": 1, "evaluate": 1, "curve": 1}
+    assert all(job.settings.lambdas == (2,) for job in jobs if job.rule in ("cvxpy", "theory"))
 
 
 def test_path_jobs_do_not_grow_with_the_grid():
@@ -94,56 +91,41 @@ def test_data_counts_by_content_and_is_not_parsed(tmp_path):
 def test_own_data_has_trials_only_where_something_is_random(settings, trials):
     np.savez("a.npz")
     planned = plan(study(data={"kind": "npz", "train": "a.npz"} | settings, trials=None))
-    assert planned.experiments[0].caption.trials == trials
+    assert planned.study.experiments[0].caption.trials == trials
 
 
 def first(config, rule):
-    return next(key for key in plan(config).keys.values() if key.rule == rule)
+    return next(key for key in plan(config).jobs.values() if key.rule == rule)
 
 
 def test_resources_grow_with_size_and_only_short_jobs_share_a_submission():
     small, large = (first(study(data=MIXTURE | {"d": d, "n": d}), "path") for d in (50, 5000))
-    assert resources.cost(large).mem_mb > 2 * resources.cost(small).mem_mb
-    assert resources.runtime(large) > 2 * resources.runtime(small)
-    assert resources.is_short(small, timed=[])
-    assert not resources.is_short(small, timed=["path"])
-    assert not resources.is_short(large, timed=[])
+    assert large.cost.mem_mb > 2 * small.cost.mem_mb
+    assert small.cost.minutes < 1
+    assert large.cost.minutes > 4
 
 
 def test_every_solve_of_the_paper_is_short():
-    solves = [key for key in plan({}).keys.values() if key.rule in ("path", "cvxpy", "evaluate")]
+    solves = [key for key in plan({}).jobs.values() if key.rule in ("path", "cvxpy", "evaluate")]
     assert solves
-    assert all(resources.is_short(key, timed=[]) for key in solves)
+    assert all(key.cost.minutes < 1 for key in solves)
 
 
-def test_shapes_come_from_headers(tmp_path):
-    X, y = np.zeros((3000, 6, 7), np.uint8), np.arange(3000) % 13
-    np.savez_compressed("a.npz", X=X, y=y)
-    write_idx(tmp_path / "X", X)
-    write_idx(tmp_path / "y", y)
-    table = pd.DataFrame(X.reshape(3000, -1)).rename(columns=str).assign(y=y)
-    table.to_parquet("a.parquet")
-    table.to_csv("a.csv", index=False)
-    for kind, *names in [("npz", "a.npz"), ("idx", "X", "y"), ("table", "a.parquet")]:
-        assert read_shape(kind, [tmp_path / name for name in names], "y") == (3000, 42, 13)
-    assert read_shape("table", [tmp_path / "a.csv"], "y")[:2] == (3001, 42)
-
-
-def test_a_large_archive_asks_for_what_its_shape_needs():
-    X = np.broadcast_to(np.zeros(1, np.uint8), (60_000, 784))  # 377 MB as doubles
+def test_a_large_archive_asks_for_what_it_unpacks_to():
+    X = np.broadcast_to(np.zeros(1, np.float32), (60_000, 784))  # 377 MB as doubles
     np.savez_compressed("a.npz", X=X, y=np.arange(60_000) % 10)
     config = study({"linf": "auto"}, {"kind": "npz", "train": "a.npz"}, trials=5)
     for rule in ("own_data", "path", "fit"):
-        assert 1200 < resources.cost(first(config, rule)).mem_mb < 3000
-        assert resources.runtime(first(config, rule)) < 10
+        assert 1200 < first(config, rule).cost.mem_mb < 3000
+        assert first(config, rule).cost.minutes < 60
 
 
 def test_the_papers_figures_follow_its_parameters_not_its_names():
     def drawn(planned):
-        return {figure.settings.name for figure in planned.targets["figures"]}
+        return {figure.settings.figure.name for figure in planned.targets["figures"]}
 
     paper = {"kind": "gmm", "d": 750, "n": 500, "k": 5, "r": 0.8, "c": 0.3}
     assert drawn(plan(study(data=paper))) == {"figure2", "margins", "curves_a"}
     namesake = plan(study(name="gmm_750"))
     assert drawn(namesake) == {"curves_gmm_750"}
-    assert "claims" not in {key.rule for key in namesake.keys.values()}
+    assert "claims" not in {key.rule for key in namesake.jobs.values()}

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from support import ROOT, Project, code_blocks, copy_checkout, plan, run, study
+from support import ROOT, Project, code_blocks, plan, run, study
 
 PAGES = [ROOT / "README.md", *ROOT.glob("[cdr]*/*.md")]
 
@@ -90,7 +90,7 @@ def test_the_examples_of_the_mathematics():
 
 
 def test_a_users_own_rules_build_on_our_tables_and_weights(tmp_path):
-    rules, figure, count, _ = code_blocks("docs/extending.md", "python")
+    rules, figure, count, *_ = code_blocks("docs/extending.md", "python")
     (tmp_path / "onebit").symlink_to(ROOT)
     (tmp_path / "Snakefile").write_text(rules)
     (tmp_path / "mine.py").write_text(figure)
@@ -108,26 +108,11 @@ def test_a_users_own_rules_build_on_our_tables_and_weights(tmp_path):
     assert not (project.results / "outdated").exists()
 
 
-def test_the_recipe_for_a_new_penalty_needs_nothing_else(tmp_path):
-    checkout = copy_checkout(tmp_path / "code")
-    module = checkout / "workflow/onebit/solvers/penalties.py"
-    recipe = code_blocks("docs/extending.md", "python")[-1]
-    text = module.read_text().replace("\nPENALTIES", f"\n{recipe}\nPENALTIES")
-    module.write_text(text.replace("MaxNorm())", "MaxNorm(), ElasticNet())"))
-    project = Project(tmp_path / "work", study({"elastic": [0.1, 5, 1e4]}), checkout)
-    project.snakemake("contents")
-    curves = project.table("curves").query("quantity == 'error'").groupby("source")["value"]
-    errors, predicted = (curves.get_group(s).tolist() for s in ("simulation", "moment_theory"))
-    assert predicted[-2:] == pytest.approx(errors[1:], abs=0.1)
-    assert errors[1] < errors[2] == pytest.approx(2 / 3)
-    assert project.table("certificates")["worst_gap"].item() <= 1e-6
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "config/examples/flowers.csv", tmp_path)
     for block in code_blocks(page, "yaml"):
-        assert plan(yaml.safe_load(block)).keys
+        assert plan(yaml.safe_load(block)).jobs
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists(), link

@@ -94,24 +94,30 @@ def test_snakedeploys_template_builds_the_default_target(from_git, repository, e
     assert all((tmp_path / path).exists() for path in project.table("files")["file"])
 
 
-def test_the_newest_python_gives_the_same_keys_and_results(expected, tmp_path):
+@pytest.fixture(scope="module")
+def newest(tmp_path_factory):
+    """The command `onebit`, under the newest Python."""
     if not (python := os.environ.get("NEWEST_PYTHON")):
         pytest.skip("set NEWEST_PYTHON to a Python 3.14")
+    return install(ROOT, tmp_path_factory.mktemp("newest"), python) / "onebit"
+
+
+def test_the_newest_python_gives_the_same_keys_and_results(newest, expected, tmp_path):
     project = Project(tmp_path / "work", CONFIG)
-    onebit = install(ROOT, tmp_path, python) / "onebit"
-    run([onebit, "run", "--cores", "2", "--configfile", "my.yaml"], project.folder)
+    run([newest, "run", "--cores", "2", "--configfile", "my.yaml"], project.folder)
     assert simulated_errors(project.results) == pytest.approx(expected)
     assert "Python 3.14" in (project.results / "report.html").read_text()
     assert project.pending() == {}
 
 
-def test_jobs_run_in_the_conda_environment(from_git, expected, tmp_path):
+def test_jobs_run_in_the_conda_environment(newest, expected, tmp_path):
+    """Snakemake's Python and the jobs' differ, and pickle paths under different names."""
     if not shutil.which("conda"):
         pytest.skip("needs conda on PATH")
     project = Project(tmp_path, CONFIG)
-    options = ["--cores", "2", "--sdm", "conda", "--printshellcmds"]
-    output = run([from_git / "onebit", "run", *options, "--configfile", "my.yaml"], tmp_path).stdout
-    assert "Activating conda environment" in output
-    assert str(from_git) not in "".join(re.findall(r"\S+ \S*\.snakemake/scripts/", output))
-    assert "Python 3.11" in (project.results / "report.html").read_text()
+    options = ["--cores", "2", "--sdm", "conda", "--configfile", "my.yaml"]
+    assert "Activating conda environment" in run([newest, "run", *options], tmp_path).stdout
+    report = (project.results / "report.html").read_text()
+    assert "Python 3.11" in report
+    assert "3.14" not in re.search(r"Python [^<]*", report[report.index('id="versions"') :])[0]
     assert simulated_errors(project.results) == pytest.approx(expected)

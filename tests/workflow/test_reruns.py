@@ -44,7 +44,7 @@ def append(project, module, text):
 
 
 def test_touching_reformatting_and_commenting_run_nothing(project):
-    for path in [*project.folder.rglob("*"), *project.checkout.glob("workflow/[rs]*/*")][::-1]:
+    for path in [*project.folder.rglob("*"), *project.checkout.glob("workflow/r*/*")][::-1]:
         os.utime(path)
     (project.folder / "my.yaml").write_text("# mine\n" + yaml.safe_dump(CONFIG, canonical=True))
     append(project, "solvers/certificate.py", "\n# A comment.\n")
@@ -71,10 +71,10 @@ AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
     ("module", "rules"),
     [
         ("plots/style.py", {"figure", "report", "files"}),
-        ("../scripts/figure.py", {"figure", "report", "files"}),
-        ("pipeline/job.py", {"mixture", "path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
+        ("report/figures.py", {"figure", "report", "files"}),
+        ("cache/storage.py", {"mixture", "path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
         ("theory/prox.py", {"theory", "advise", *AFTER_EVALUATION}),
-        ("solvers/certificate.py", {"path", "cvxpy", "advise", *AFTER_EVALUATION}),
+        ("solvers/certificate.py", {"path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
     ],
 )
 def test_edited_code_reruns_its_stage_and_what_follows(project, module, rules):
@@ -82,6 +82,14 @@ def test_edited_code_reruns_its_stage_and_what_follows(project, module, rules):
     assert set(project.pending()) == rules
     shutil.rmtree(project.folder / ".snakemake")
     assert set(project.pending()) == rules
+
+
+def test_how_a_stage_plans_is_no_part_of_its_key(project):
+    stage = project.checkout / "workflow/onebit/stages/solve.py"
+    stage.write_text(stage.read_text().replace("_LARGE = 1e7", "_LARGE = 2e7"))
+    assert project.pending() == {}
+    stage.write_text(stage.read_text().replace("(0.35, 0.7)", "(0.3, 0.7)"))
+    assert {"path", "cvxpy"} < project.pending().keys()
 
 
 def test_more_trials_keep_the_old_ones_and_clean_removes_only_the_unused(project):

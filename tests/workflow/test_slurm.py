@@ -54,7 +54,7 @@ def test_slurm_gives_the_same_tables_though_a_job_is_cancelled(slurm, tmp_path):
     assert max(int(limit.split(":")[0]) for *_, limit in jobs if limit.count(":") == 1) <= 40
     assert all(limit.count(":") == 1 for *_, limit in jobs)  # minutes and seconds, so no hours
     # A group's inner Snakemake is held to the allocation, though this cluster binds no CPUs.
-    assert "Provided resources: mem_mb=" in "".join(
+    assert "Jobs here share 2 cores and" in "".join(
         path.read_text() for path in (remote.folder / ".snakemake/slurm_logs").rglob("*.log")
     )
     assert len(jobs) < len(remote.cached()) / 2

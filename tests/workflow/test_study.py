@@ -1,18 +1,27 @@
 """One small study through every rule, in a folder with spaces and accents."""
 
+import importlib
 import json
 import re
+import shlex
 import shutil
+import sys
 from collections import Counter
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
 
+from onebit.cache.code import code_files
 from onebit.cache.keys import with_sources
+from onebit.cache.logs import read_log
+from onebit.common.locations import PACKAGE
 from onebit.datasets.mixture import draw_mixture
 from onebit.metrics import gmm_error
+from onebit.runner.dispatcher import _by_name
+from onebit.runner.task import Task
 from onebit.solvers import solve_path
 from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, opened, plan, study
 
@@ -116,6 +125,45 @@ def test_a_repeated_job_gives_the_same_bytes(project, tmp_path):
     assert path.read_bytes() == before
 
 
+def test_a_key_covers_all_the_code_that_its_job_runs(project, tmp_path, monkeypatch):
+    """One job of each stage is run again here, and each function that it calls is noted."""
+    shutil.copytree(project.folder, tmp_path / "copy")
+    monkeypatch.chdir(tmp_path / "copy")
+    planned = plan(CONFIG)
+    commands = (
+        Project(Path.cwd(), CONFIG)
+        .snakemake("-np", "--forceall", "--workflow-profile", "none")
+        .stdout
+    )
+    logs = {read_log(path).key: str(path) for path in Path("results").rglob("*.log")}
+    ran = set()
+
+    def note(frame, event, _):
+        ran.add(Path(frame.f_code.co_filename))
+
+    for job in {
+        (job.rule, job.code): job for job in with_sources([planned.report]).values()
+    }.values():
+        line = next(
+            line for line in commands.splitlines() if f"--log {shlex.quote(logs[job.key])}" in line
+        )
+        stage, *words = shlex.split(line.partition("}; job ")[2])
+        task = Task(
+            stage, job.rule, job.key, job.settings, _by_name(words), [], {}, {}, job.cost, []
+        )
+        main = importlib.import_module(f"onebit.stages.{stage}").main
+        arguments = task._arguments_for(main)
+        main(job.settings, **arguments)  # so that what it imports is loaded
+        ran.clear()
+        sys.setprofile(note)
+        try:
+            main(job.settings, **arguments)
+        finally:
+            sys.setprofile(None)
+        ours = {path for path in ran if PACKAGE in path.parents}
+        assert PACKAGE / f"stages/{stage}.py" in ours <= code_files(job.code), stage
+
+
 def test_snakemakes_own_report_still_works(project, tmp_path):
     project.snakemake("--report", tmp_path / "theirs.html")
     assert "curves_own.png" in (tmp_path / "theirs.html").read_text()
@@ -132,7 +180,7 @@ def test_the_plan_and_the_rules_agree_on_every_input(project, monkeypatch):
     expected = Counter()
     for key in with_sources(plan(CONFIG).targets["all"]).values():
         sources = key.sources + ([key.inside.inside] if key.rule == "evaluate" else [])
-        expected.update((rule, key.rule) for rule, _ in {(s.rule, s.digest) for s in sources})
+        expected.update((rule, key.rule) for rule, _ in {(s.rule, s.key) for s in sources})
     assert edges == expected
 
 

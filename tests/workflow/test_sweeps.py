@@ -62,4 +62,4 @@ def test_double_descent_peaks_where_n_is_d(tmp_path):
 @pytest.mark.parametrize("name", ["phase_diagram", "lopsided"])
 def test_the_other_examples_plan_few_jobs(name):
     config = yaml.safe_load((ROOT / f"config/examples/{name}.yaml").read_text())
-    assert 10 < len(plan(config).keys) < 60
+    assert 10 < len(plan(config).jobs) < 60

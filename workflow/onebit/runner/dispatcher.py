@@ -54,7 +54,10 @@ class Allocation:
         for name in ("CPUS_PER_TASK", "MEM_PER_NODE"):
             given = os.environ.setdefault(f"ONEBIT_{name}", os.environ.get(f"SLURM_{name}", ""))
             limits.append(float(given or 0) or float("inf"))
-        return cls(*limits)
+        cores, mem_mb = limits
+        if cores < float("inf"):
+            print(f"Jobs here share {cores:g} cores and {mem_mb:g} MB.", file=sys.stderr)
+        return cls(cores, mem_mb)
 
     @contextmanager
     def share(self, cost: Cost) -> Iterator[None]:
