@@ -8,11 +8,11 @@ from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from onebit.classifier.calibration import _best_floor
+from onebit.classifier.candidates import Size
 from onebit.classifier.fitting import Fit
 from onebit.classifier.least_squares import least_squares
 from onebit.classifier.problem import Problem
 from onebit.classifier.softmax import Softmax
-from onebit.classifier.trainer import Size
 from onebit.common.sizes import Budget
 from support import blobs, run
 
@@ -87,7 +87,7 @@ def test_a_rounded_model_that_went_astray_is_not_the_one_kept(monkeypatch):
     monkeypatch.setattr(type(fit.linear._distiller), "quantise", unlucky)
     candidate = fit.linear.train(Size(15))
     model = fit.packed(fit.linear, candidate).model
-    assert np.mean(model.predict(X[300:]) != y[300:]) < candidate.verdict.error + 0.03
+    assert np.mean(model.predict(X[300:]) != y[300:]) < candidate.validation.error + 0.03
 
 
 def test_a_table_of_few_features_compiles_nothing(tmp_path):

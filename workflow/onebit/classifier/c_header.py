@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from onebit.classifier.model import Model
 from onebit.classifier.own_files import HEADER_START
-from onebit.classifier.packing import DIGITS, SHORT_FLOATS
+from onebit.classifier.packing import DIGITS, SCALE_FORMATS
 from onebit.classifier.random_features import MULTIPLIERS
 
 _FLOAT_TYPES = {"float32": "float", "float64": "double"}
@@ -34,7 +34,7 @@ def c_header(model: Model, stem: str) -> str:
         model=model,
         tables=tables,
         digits=DIGITS.get(model.levels),
-        short_floats=SHORT_FLOATS,
+        scale_formats=SCALE_FORMATS,
         multipliers=MULTIPLIERS,
     )
 

@@ -9,71 +9,99 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from onebit.classifier.problem import exponentials, softmax
+from onebit.classifier.problem import clipped_exp, softmax
 from onebit.common.arrays import Floats, Integers
 
-_MOST_SCORES = 2**17
-_LOWEST_FLOOR, _HIGHEST_FLOOR, _FLOOR_STEPS = 1e-5, 0.95, 30
+# Larger sets of scores are sampled down to about this many, but to no fewer rows than this.
+_SAMPLE_SCORES = 2**17
+_LEAST_SAMPLE_ROWS = 2000
+_LOWEST_FLOOR = 1e-5
+_HIGHEST_FLOOR = 0.95
+_NEWTON_STEPS = 30
 # Without a small cost, data that is perfectly separated would get infinitely confident scores.
-_SHARPNESS_COST = 0.02
+_CONFIDENCE_COST = 0.02
 
 
 class Calibration(NamedTuple):
-    """Probabilities are softmax(sharpness·scores). `loss` is the labels' mean log loss."""
+    """Probabilities are softmax(inverse_temperature·scores). `loss` is the mean log loss."""
 
-    sharpness: float
+    inverse_temperature: float
     floor: float
     loss: float
 
     def label_chances(self, scores: NDArray, labels: Integers) -> Floats:
         """The chance, by the features alone, that each row is of the class that its label says."""
-        return softmax(np.float32(self.sharpness) * scores)[labels, np.arange(len(labels))]
+        probabilities = softmax(np.float32(self.inverse_temperature) * scores)
+        return probabilities[labels, np.arange(len(labels))]
 
     def doubt(self, scores: NDArray, labels: Integers) -> Floats:
         """The chance that each label is wrong, given the features and the label itself."""
-        own, stray = self.label_chances(scores, labels).astype(float), self.floor / len(scores)
-        # With no sign of noise the doubts are tiny, but still put the rows in order.
-        stray = max(stray, 1e-9)
-        return stray * (1 - own) / ((1 - self.floor) * own + stray)
+        p = self.label_chances(scores, labels).astype(float)
+        # Keep the noise above 0, so that the doubts still rank the rows where none was found.
+        noise = max(self.floor / len(scores), 1e-9)
+        return noise * (1 - p) / ((1 - self.floor) * p + noise)
 
 
-def calibrate(scores: NDArray, labels: Integers, most: int = _MOST_SCORES) -> Calibration:
-    """`scores` is (k, rows), of which an even sample is used."""
-    k, step = len(scores), max(1, min(scores.size // most, len(labels) // 2000))
-    # Measured from each row's best score, once for every sharpness that is tried.
-    behind = np.ascontiguousarray(scores[:, ::step] - scores[:, ::step].max(axis=0))
+def calibrate(scores: NDArray, labels: Integers) -> Calibration:
+    """Search for the temperature, with the best floor for each. `scores` is (k, rows)."""
+    k = len(scores)
+    step = max(1, min(scores.size // _SAMPLE_SCORES, len(labels) // _LEAST_SAMPLE_ROWS))
+    scores = scores[:, ::step]
     labels = labels[::step]
-    own_behind, spread = behind[labels, np.arange(len(labels))], -np.median(behind.mean(axis=0))
-    spread, tried = float(spread) or 1.0, list[Calibration]()
 
-    def loss(log_sharpness: float) -> float:
-        sharpness = np.exp(log_sharpness) / spread
-        own, everyone = (exponentials(np.float32(sharpness) * s) for s in (own_behind, behind))
-        own = (own / everyone.sum(axis=0)).astype(float)
-        floor = _best_floor(own, k, tried[-1].floor if tried else 0.1)
-        total = -np.log((1 - floor) * own + floor / k).sum() + _SHARPNESS_COST * sharpness * spread
-        tried.append(Calibration(float(sharpness), floor, total / len(labels)))
+    # Subtract each row's largest score here, so that it is not done for every temperature.
+    shifted = np.ascontiguousarray(scores - scores.max(axis=0))
+    at_label = shifted[labels, np.arange(len(labels))]
+    # The search is relative to the scores' typical spread, so one range suits every model.
+    spread = float(-np.median(shifted.mean(axis=0))) or 1.0
+    tried: list[Calibration] = []
+
+    def loss(log_factor: float) -> float:
+        inverse_temperature = np.exp(log_factor) / spread
+        factor = np.float32(inverse_temperature)
+        p = clipped_exp(factor * at_label) / clipped_exp(factor * shifted).sum(axis=0)
+        p = p.astype(float)
+        guess = tried[-1].floor if tried else 0.1
+        floor = _best_floor(p, k, guess)
+        total = -np.log((1 - floor) * p + floor / k).sum()
+        total += _CONFIDENCE_COST * inverse_temperature * spread
+        tried.append(Calibration(float(inverse_temperature), floor, total / len(labels)))
         return tried[-1].loss
 
     minimize_scalar(loss, bounds=(-3, 5), method="bounded", options={"xatol": 0.05})
     return min(tried, key=lambda calibration: calibration.loss)
 
 
-def _best_floor(own: Floats, k: int, floor: float) -> float:
-    """From a guess, by Newton's method within a bracket. The likelihood is concave in the floor."""
-    low, high, gain = 0.0, 1.0, 1 / k - own
-    for _ in range(_FLOOR_STEPS):
+def _best_floor(p: Floats, k: int, guess: float) -> float:
+    """The likeliest floor, where the model gives the labels the probabilities p.
+
+    The log likelihood is concave in the floor, so the sign of its slope narrows a bracket. Newton's
+    method takes the steps, and bisection replaces any step that leaves the bracket.
+    """
+    low, high = 0.0, 1.0
+    gain = 1 / k - p
+    floor = guess
+    for _ in range(_NEWTON_STEPS):
         floor = min(max(floor, _LOWEST_FLOOR), _HIGHEST_FLOOR)
-        slopes = gain / (own + floor * gain)
+        slopes = gain / (p + floor * gain)
         slope = float(slopes.sum())
-        low, high = (floor, high) if slope > 0 else (low, floor)
+        if slope > 0:
+            low = floor
+        else:
+            high = floor
         if high == _LOWEST_FLOOR or low == _HIGHEST_FLOOR:
             return low
-        # The root of floor × slope, which unlike the slope is nearly straight close to zero.
+
+        # Seek the root of floor × slope, which unlike the slope is nearly straight close to zero.
+        # `fall` is minus its derivative.
         fall = floor * float(slopes @ slopes) - slope
         target = floor * (1 + slope / fall) if fall > 0 else high
         if abs(target - floor) < 0.03 * floor and low <= target <= high:
             return min(target, _HIGHEST_FLOOR)
-        fallback = (low + high) / 2 if low else _LOWEST_FLOOR
-        floor = target if low < target < high else fallback
+        if low < target < high:
+            floor = target
+        elif low > 0:
+            floor = (low + high) / 2
+        else:
+            floor = _LOWEST_FLOOR
     return floor

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onebit.classifier.candidates import Candidate
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
-from onebit.classifier.trainer import Candidate
+from onebit.classifier.trainer import Trainer
 from onebit.common.sizes import Budget
 
 
@@ -18,7 +19,8 @@ class Entry:
 
     def row(self) -> dict[str, str | float]:
         """What models.csv says of it, but for its test error."""
-        model, candidate = self.model, self.candidate
+        model = self.model
+        candidate = self.candidate
         return {
             "bytes": model.nbytes_,
             "name_bytes": model.name_bytes,
@@ -26,38 +28,49 @@ class Entry:
             "method": candidate.method,
             "budget": candidate.size.nonzeros or model.weights.size,
             "nonzeros": int(np.count_nonzero(model.weights)),
-            "validation_error": candidate.verdict.error,
+            "validation_error": candidate.validation.error,
             "bits": str(model.bits),
         }
 
 
 def compare(fit: Fit, budget: Budget) -> tuple[list[Entry], list[Entry]]:
-    """The exported models, and then all. Of the compact one's `budget`, sparse takes `nonzeros`."""
-    trainer, row = fit.linear, None if fit.scale else fit.X[0]
+    """The exported models, and then all the models.
 
-    def entry(name: str, kind: str, candidate: Candidate) -> Entry:
-        return Entry(name, fit.packed(trainer, candidate).model.as_kind(kind, row), candidate)
-
+    `budget` is the compact model's. Its `nonzeros` limits the sparse model too.
+    """
+    trainer = fit.linear
     sparse = fit.sparse_candidates(budget.nonzeros)
-    if budget.nonzeros:
-        chosen = [c for c in sparse if c.size.nonzeros <= budget.nonzeros][-1]
-    else:
-        best = min(sparse, key=lambda candidate: candidate.verdict.loss)
-        chosen = next(c for c in sparse if c is best or trainer.is_as_good(c, best))
-    compact, one_bit = fit.choose(budget), fit.choose(Budget(bits=1)).candidate
+    chosen = _choose_sparse(trainer, sparse, budget.nonzeros)
+    compact = fit.choose(budget)
+    one_bit = fit.choose(Budget(bits=1)).candidate
     exported = [
-        entry("dense", "dense", trainer.reference),
-        entry("sparse", "sparse", chosen),
-        entry("one_bit", "one_bit", one_bit),
+        _entry(fit, "dense", "dense", trainer.reference),
+        _entry(fit, "sparse", "sparse", chosen),
+        _entry(fit, "one_bit", "one_bit", one_bit),
         Entry("compact", compact.model, compact.candidate),
     ]
-    others = [entry("sparse", "sparse", c) for c in sparse if c is not chosen]
+
+    others = [_entry(fit, "sparse", "sparse", each) for each in sparse if each is not chosen]
     if trainer.ridge:
-        ridge = trainer.quickened(trainer.ridge)
-        others.append(
-            entry("ridge_signs", "one_bit", trainer.signs(ridge, one_bit.size.feature_scales))
-        )
-        others += [
-            entry("ridge_pruned", "sparse", trainer.largest(ridge, c.size.nonzeros)) for c in sparse
-        ]
+        ridge = trainer.on_compression_folds(trainer.ridge)
+        signs = trainer.signs(ridge, one_bit.size.feature_scales)
+        others.append(_entry(fit, "ridge_signs", "one_bit", signs))
+        for each in sparse:
+            pruned = trainer.largest(ridge, each.size.nonzeros)
+            others.append(_entry(fit, "ridge_pruned", "sparse", pruned))
     return exported, exported + others
+
+
+def _choose_sparse(trainer: Trainer, candidates: list[Candidate], limit: int | None) -> Candidate:
+    """The largest within the limit; with no limit, the sparsest that is as good as the best."""
+    if limit:
+        return [each for each in candidates if each.size.nonzeros <= limit][-1]
+    best = min(candidates, key=lambda candidate: candidate.validation.loss)
+    return next(each for each in candidates if each is best or trainer.is_as_good(each, best))
+
+
+def _entry(fit: Fit, name: str, kind: str, candidate: Candidate) -> Entry:
+    """A linear model, in one of the simple layouts."""
+    model = fit.packed(fit.linear, candidate).model
+    row = None if fit.scale else fit.X[0]
+    return Entry(name, model.as_kind(kind, row), candidate)

@@ -12,64 +12,53 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.packing import lengthen, shorten
-from onebit.classifier.problem import Problem, Singles, Stack, softmax
+from onebit.classifier.adam import Adam
+from onebit.classifier.packing import FLOAT8, pack_scales, unpack_scales
+from onebit.classifier.problem import Problem, softmax
+from onebit.classifier.weights import Factored, Float32s, Stack
 from onebit.common.arrays import Integers
 
-# One level's height at the start, in units of the weights' root mean square.
-_FIRST_SCALE = {0: 1.0, 2: 1.9, 3: 1.45, 4: 1.2, 15: 0.48, 255: 0.04}
-_LEVEL_RATE, _FLOAT_RATE, _SCALE_RATE, _BIAS_RATE = 0.2, 0.1, 0.03, 0.05
-_STEPS, _BATCH, _ROUND = 300, 256, 10
-_FIXING = 0.1, 0.85  # the part of the training in which weights are fixed
-_REVIEWED, _SCALES_FIXED = 0.45, 0.6
-_MOST_KEPT = 2 * 10**6
-_OVERLAP = 0.5  # a row on which the models agree less than this, over k, is given up
+# The distance between levels at the start, in units of the weights' root mean square.
+_FIRST_SPACING = {2: 1.9, 3: 1.45, 4: 1.2, 15: 0.48}
 
+# Adam's learning rates.
+_LEVEL_RATE = 0.2
+_FLOAT_RATE = 0.1
+_SCALE_RATE = 0.03
+_BIAS_RATE = 0.05
 
-@dataclass(frozen=True)
-class Factored:
-    """Weights that are values (models, k, d) times scales (models, 1, d) and (models, k, 1)."""
+_STEPS = 300
+_WARM_UP_STEPS = 10
+_STEPS_BETWEEN_FIXING = 10
+_BATCH_ROWS = 256
 
-    values: Singles
-    feature_scale: Singles
-    class_scale: Singles
-    b: Singles
-    levels: int = 0
+# When things happen, as shares of the steps.
+_FIXING_STARTS = 0.1
+_CHECKPOINT = 0.45
+_FEATURE_SCALES_FREEZE = 0.6
+_FIXING_ENDS = 0.85
 
-    def __getitem__(self, models: list[int]) -> "Factored":
-        parts = self.values, self.feature_scale, self.class_scale, self.b
-        values, u, v, b = (part[models] for part in parts)
-        return Factored(values, u, v, b, self.levels)
-
-    @property
-    def stack(self) -> Stack:
-        return Stack(self.values * self.feature_scale * self.class_scale, self.b)
-
-
-def unfactored(stack: Stack) -> Factored:
-    models, k, d = stack.W.shape
-    if k == 2:  # only the second class's lead matters
-        stack = Stack(stack.W - stack.W[:, :1], stack.b - stack.b[:, :1])
-    return Factored(
-        stack.W, np.ones((models, 1, d), np.float32), np.ones((models, k, 1), np.float32), stack.b
-    )
+_MOST_CACHED_PROBABILITIES = 2 * 10**6
+# A row counts for half where student and teacher agree with this probability, divided by k.
+_HALF_WEIGHT_AGREEMENT = 0.5
 
 
 @dataclass(frozen=True)
 class Distiller:
-    """`units` turn weights into those of the raw features. `sizes` are the features' deviations.
+    """Trains students on the `teacher`'s probabilities.
 
-    With more `patience`, the steps are more and smaller. Part of the way through, `review` sees the
-    models, and may raise an exception to give up.
+    `units` turn weights into those of the raw features, and `deviations` are those of the prepared
+    features. With more `patience`, the steps are more and smaller. Part of the way through,
+    `checkpoint` is called with the students, and may raise an exception to stop the training.
     """
 
     problem: Problem
     teacher: Stack
-    units: Singles
-    sizes: Singles
+    units: Float32s
+    deviations: Float32s
     patience: float
     seed: int
-    review: Callable[[Stack], None] | None = None
+    checkpoint: Callable[[Stack], None] | None = None
 
     @property
     def steps(self) -> int:
@@ -77,152 +66,245 @@ class Distiller:
 
     def prune(self, start: Stack, nonzeros: int) -> Factored:
         """Keep so many weights, or fewer if `start` has fewer."""
-        W = unfactored(start).stack.W
+        start = start.normalised()
+        W = start.W
         if self.problem.k > 2 and W.all():
-            W = W - np.median(W, axis=1, keepdims=True)  # this changes no prediction
-        sizes = np.broadcast_to(1 / self.sizes, (len(W), 1, W.shape[2]))
-        scale = _rms(W / sizes, (1, 2)) * np.ones_like(start.b[..., None])
-        factored = Factored(W / sizes / scale, sizes, scale, unfactored(start).b)
-        return self._train(factored, free=W != 0, learn_features=False, nonzeros=nonzeros)
+            # Shifting all classes alike changes no prediction, and brings most weights nearer 0.
+            W = W - np.median(W, axis=1, keepdims=True)
+        models, k, d = W.shape
+        # With these scales, the size of a value is how much its weight moves a score.
+        feature_scale = np.broadcast_to(1 / self.deviations, (models, 1, d))
+        values = W / feature_scale
+        class_scale = np.repeat(_rms(values, axis=(1, 2)), k, axis=1)
+        factored = Factored(values / class_scale, feature_scale, class_scale, start.b)
+        return self._train(factored, free=W != 0, nonzeros=nonzeros)
 
     def quantise(self, start: Stack, levels: int, feature_scales: bool, sparse: bool) -> Factored:
         """Without `feature_scales`, all the raw features' weights share their levels."""
-        W, b = (getattr(unfactored(start).stack, name) for name in "Wb")
-        if self.problem.k > 2 and not sparse:
-            W = W - W.mean(axis=1, keepdims=True)
-        free = (W != 0) if sparse else np.broadcast_to(W.any(axis=2, keepdims=True), W.shape)
-        u = _rms(W, 1, free) if feature_scales else np.tile(1 / self.units, (len(W), 1, 1))
-        u = u / _rms(u, 2)
-        v = _rms(W / u, 2, free) * np.float32(_FIRST_SCALE[levels])
-        if levels == 255:
-            v = np.abs(W / u).max(axis=2, keepdims=True) / 120 + np.float32(1e-20)
-        return self._train(Factored(W / u / v, u, v, b, levels), free, feature_scales)
+        start = start.normalised()
+        W = start.W
+        if sparse:
+            free = W != 0
+        else:
+            if self.problem.k > 2:
+                W = W - W.mean(axis=1, keepdims=True)
+            free = np.broadcast_to(W.any(axis=2, keepdims=True), W.shape)
 
-    def rescale(self, signs: Stack, feature_scales: bool) -> Factored:
+        if feature_scales:
+            feature_scale = _rms(W, axis=1, where=free)
+        else:
+            feature_scale = np.tile(1 / self.units, (len(W), 1, 1))
+        feature_scale = feature_scale / _rms(feature_scale, axis=2)
+        values = W / feature_scale
+        if levels == 255:
+            # So many levels can span all the weights, with some room to grow.
+            class_scale = np.abs(values).max(axis=2, keepdims=True) / 120 + np.float32(1e-20)
+        else:
+            class_scale = _rms(values, axis=2, where=free) * np.float32(_FIRST_SPACING[levels])
+        factored = Factored(values / class_scale, feature_scale, class_scale, start.b, levels)
+        return self._train(factored, free, learn_feature_scales=feature_scales)
+
+    def rescale(self, start: Stack, feature_scales: bool) -> Factored:
         """Keep the signs of these weights, and fit only a scale and a bias for each class."""
-        W, b = (getattr(unfactored(signs).stack, name) for name in "Wb")
+        start = start.normalised()
+        W = start.W
+        # A class with no weights, such as the first of two, stays at 0.
         values = np.where(W < 0, -0.5, 0.5).astype(np.float32) * W.any(axis=2, keepdims=True)
-        u = np.tile(np.ones_like(self.units) if feature_scales else 1 / self.units, (len(W), 1, 1))
-        v = 2 * np.abs(W / u).mean(axis=2, keepdims=True) + np.float32(1e-20)
-        return self._train(Factored(values, u, v, b, 2), np.zeros(W.shape, bool), False)
+        scale = np.ones_like(self.units) if feature_scales else 1 / self.units
+        feature_scale = np.tile(scale, (len(W), 1, 1))
+        class_scale = 2 * np.abs(W / feature_scale).mean(axis=2, keepdims=True) + np.float32(1e-20)
+        factored = Factored(values, feature_scale, class_scale, start.b, levels=2)
+        return self._train(factored, free=np.zeros(W.shape, bool))
 
     def _train(
-        self, start: Factored, free: NDArray, learn_features: bool, nonzeros: int = 0
+        self,
+        start: Factored,
+        free: NDArray[np.bool_],
+        *,
+        learn_feature_scales: bool = False,
+        nonzeros: int = 0,
     ) -> Factored:
-        levels, top = start.levels, (start.levels - 1) / 2
-        free, share_free = free.astype(np.float32), free.mean(axis=2, keepdims=True)
-        rate = (_LEVEL_RATE if levels else _FLOAT_RATE) / self.patience ** (2 / 3)
-        values = _Adam(start.values, rate * free)
-        # The logarithms of the scales and the biases are few, so they take their steps together.
-        _, k, d = start.values.shape
-        rest = [np.log(start.feature_scale[:, 0]), np.log(start.class_scale[..., 0]), start.b]
-        rates = [learn_features, levels > 0, _BIAS_RATE / _SCALE_RATE * self.problem.intercept]
-        small = _Adam(np.hstack(rest), _SCALE_RATE * np.repeat(rates, [d, k, k]).astype(np.float32))
-        slopes = np.zeros_like(small.x)
-        log_u, log_v, b = small.x[:, None, :d], small.x[:, d:-k, None], small.x[:, -k:]
+        """Fix the `free` values in turn: at the levels, or with none, all but `nonzeros` at 0."""
+        student = _Student(start, free, self.patience, learn_feature_scales, self.problem.intercept)
+        fixing_interval = min(_STEPS_BETWEEN_FIXING, self.steps // 20)
         for step, rows in enumerate(self._batches):
             done = step / self.steps
-            if levels:
-                values.x.clip(-top, top, out=values.x)
-            if step % min(_ROUND, self.steps // 20) == 0 and done > _FIXING[0] and free.any():
-                left = max(0.0, 1 - (done - _FIXING[0]) / (_FIXING[1] - _FIXING[0])) ** 2
-                if levels:
-                    _fix_nearest(values.x, free, top, left * share_free)
+            if start.levels:
+                student.clip_to_levels()
+            if step % fixing_interval == 0 and done > _FIXING_STARTS and student.free.any():
+                if start.levels:
+                    student.fix_nearest(_share_left_free(done))
                 else:
-                    _fix_smallest(values.x, free, nonzeros, left**2)
-                values.rate *= free
-            if levels and step == int(_SCALES_FIXED * self.steps):
-                log_u[...], learn_features = np.log(self._storable(np.exp(log_u))), False
-                small.rate[:d] = 0
-            if levels or not step:
-                scales = np.exp(log_u) * np.exp(log_v)
-            stack = Stack(values.x * scales, b)
-            if self.review and step == int(_REVIEWED * self.steps):
-                self.review(stack)
-            gradient = self._gradient(stack, rows)
-            pace = min(1, (step + 1) / 10) * (0.02 + min(1, 2 * (1 - done)))
-            if learn_features:
-                slopes[:, :d] = np.einsum("mkd,mkd->md", gradient.W, stack.W)
-            if levels:
-                slopes[:, d:-k] = np.vecdot(gradient.W, stack.W)
-            slopes[:, -k:] = gradient.b
-            small.step(slopes, pace, step)
-            values.step(gradient.W * scales, pace, step)
-        return Factored(values.x, np.exp(log_u), np.exp(log_v), b.copy(), levels)
+                    student.fix_smallest(nonzeros, _share_left_free(done) ** 2)
+            if start.levels and step == int(_FEATURE_SCALES_FREEZE * self.steps):
+                student.freeze_feature_scales(self.units)
 
-    def _storable(self, u: Singles) -> Singles:
-        """The nearest scales that take one byte each for the raw features."""
-        raw = u * self.units
-        largest = raw.max(axis=2, keepdims=True)
-        return lengthen(shorten(raw / largest, "uint8")) * largest / self.units
-
-    @cached_property
-    def _taught(self) -> Singles | None:
-        """The teacher's probabilities for all rows, if they are few enough to be worth keeping."""
-        problem = self.problem
-        few = problem.n * self.teacher.b.size <= _MOST_KEPT and problem.d > 4 * problem.k
-        return softmax(problem.scores(self.teacher, problem.Z)) if few else None
+            stack = student.stack()
+            if self.checkpoint and step == int(_CHECKPOINT * self.steps):
+                self.checkpoint(stack)
+            student.step(stack, self._gradient(stack, rows), _rate_factor(step, done))
+        return student.factored()
 
     @cached_property
     def _batches(self) -> list[Integers]:
-        n, rng = self.problem.n, np.random.default_rng(self.seed)
-        batch = max(_BATCH, n // self.steps * 2)
-        every = np.arange(n)
-        return [rng.integers(n, size=batch) if batch < n else every for _ in range(self.steps)]
+        """The rows of each step. There are enough to see each row about twice."""
+        n = self.problem.n
+        size = max(_BATCH_ROWS, n // self.steps * 2)
+        if size >= n:
+            return [np.arange(n)] * self.steps
+        rng = np.random.default_rng(self.seed)
+        return [rng.integers(n, size=size) for _ in range(self.steps)]
+
+    @cached_property
+    def _teacher_probabilities(self) -> Float32s | None:
+        """For all rows, unless they are too many to keep or as cheap to compute as to look up."""
+        problem = self.problem
+        if problem.n * self.teacher.b.size > _MOST_CACHED_PROBABILITIES:
+            return None
+        if problem.d <= 4 * problem.k:
+            return None
+        return softmax(problem.scores(self.teacher, problem.Z))
 
     def _gradient(self, stack: Stack, rows: Integers) -> Stack:
         """Of the cross-entropy with the teacher, on a batch of rows."""
-        problem, known = self.problem, self._taught
+        problem = self.problem
         Z = problem.Z[rows]
-        ours = softmax(problem.scores(stack, Z))
-        theirs = softmax(problem.scores(self.teacher, Z)) if known is None else known.take(rows, 2)
-        overlap = np.einsum("mkn,mkn->mn", ours, theirs)
-        ours -= theirs
-        weights = problem.training.take(rows, 1) * overlap / (overlap + _OVERLAP / problem.k)
-        ours *= weights[:, None]
-        return problem.gradient(ours, Z)
+        student = softmax(problem.scores(stack, Z))
+        if self._teacher_probabilities is None:
+            teacher = softmax(problem.scores(self.teacher, Z))
+        else:
+            teacher = self._teacher_probabilities.take(rows, axis=2)
+
+        # Rows on which the two disagree count for less, so that a small student spends its few
+        # weights on the rows that it can get right.
+        agreement = np.einsum("mkn,mkn->mn", student, teacher)
+        weights = problem.training.take(rows, axis=1) * agreement
+        weights /= agreement + _HALF_WEIGHT_AGREEMENT / problem.k
+        slopes = student - teacher
+        slopes *= weights[:, None]
+        return problem.gradient(slopes, Z)
 
 
-class _Adam:
-    def __init__(self, x: Singles, rate: Singles) -> None:
-        self.x, self.rate = np.array(x, np.float32), rate
-        self.mean, self.square = np.zeros_like(self.x), np.zeros_like(self.x)
+class _Student:
+    """Factored weights in training. `free` is 1 for each value that is not yet fixed, else 0."""
 
-    def step(self, gradient: Singles, pace: float, count: int) -> None:
-        """`mean` is kept at ten times its size, which saves a product."""
-        self.mean *= 0.9
-        self.mean += gradient
-        change = gradient * gradient
-        change -= self.square
-        change *= max(0.01, 1 / (count + 1))
-        self.square += change
-        np.sqrt(self.square, out=change)
-        change += 1e-9
-        np.divide(self.mean, change, out=change)
-        change *= self.rate
-        change *= pace / 10
-        self.x -= change
+    def __init__(
+        self,
+        start: Factored,
+        free: NDArray[np.bool_],
+        patience: float,
+        learn_feature_scales: bool,
+        intercept: bool,
+    ) -> None:
+        self.free = free.astype(np.float32)
+        self._first_share_free = free.mean(axis=2, keepdims=True)
+        self._levels = start.levels
+        self._top_level = (start.levels - 1) / 2
+        self._learn_feature_scales = learn_feature_scales
+        rate = _LEVEL_RATE if start.levels else _FLOAT_RATE
+        self._values = Adam(start.values, rate / patience ** (2 / 3) * self.free)
+
+        # The logarithms of the scales and the biases are few, so one optimiser holds them side by
+        # side. That saves calls to NumPy, which cost more than the arithmetic.
+        _, k, d = start.values.shape
+        self._features = slice(0, d)
+        self._classes = slice(d, d + k)
+        self._biases = slice(d + k, d + 2 * k)
+        relative_rates = np.zeros(d + 2 * k, np.float32)
+        if learn_feature_scales:
+            relative_rates[self._features] = 1
+        if start.levels:
+            relative_rates[self._classes] = 1
+        if intercept:
+            relative_rates[self._biases] = _BIAS_RATE / _SCALE_RATE
+        rest = [np.log(start.feature_scale[:, 0]), np.log(start.class_scale[..., 0]), start.b]
+        self._rest = Adam(np.hstack(rest), _SCALE_RATE * relative_rates)
+        self._rest_gradient = np.zeros_like(self._rest.x)
+
+        # These are views, which follow the optimiser's steps.
+        self._log_feature_scale = self._rest.x[:, None, self._features]
+        self._log_class_scale = self._rest.x[:, self._classes, None]
+        self._b = self._rest.x[:, self._biases]
+        self._scales = self._product_of_scales()
+
+    def _product_of_scales(self) -> Float32s:
+        return np.exp(self._log_feature_scale) * np.exp(self._log_class_scale)
+
+    def stack(self) -> Stack:
+        return Stack(self._values.x * self._scales, self._b)
+
+    def factored(self) -> Factored:
+        feature_scale = np.exp(self._log_feature_scale)
+        class_scale = np.exp(self._log_class_scale)
+        return Factored(self._values.x, feature_scale, class_scale, self._b.copy(), self._levels)
+
+    def step(self, stack: Stack, gradient: Stack, rate_factor: float) -> None:
+        """Carry the gradient at `stack` over to the factors by the chain rule, and follow it."""
+        if self._learn_feature_scales:
+            self._rest_gradient[:, self._features] = np.einsum("mkd,mkd->md", gradient.W, stack.W)
+        if self._levels:
+            self._rest_gradient[:, self._classes] = np.vecdot(gradient.W, stack.W)
+        self._rest_gradient[:, self._biases] = gradient.b
+        self._rest.step(self._rest_gradient, rate_factor)
+        self._values.step(gradient.W * self._scales, rate_factor)
+        if self._levels:  # the scales of floats are not trained
+            self._scales = self._product_of_scales()
+
+    def clip_to_levels(self) -> None:
+        values = self._values.x
+        values.clip(-self._top_level, self._top_level, out=values)
+
+    def freeze_feature_scales(self, units: Float32s) -> None:
+        """Round them as the file will, so that the remaining steps can make up for the rounding."""
+        raw = np.exp(self._log_feature_scale) * units
+        largest = raw.max(axis=2, keepdims=True)
+        rounded = unpack_scales(pack_scales(raw / largest, FLOAT8)) * largest / units
+        self._log_feature_scale[...] = np.log(rounded)
+        self._scales = self._product_of_scales()
+        self._rest.rate[self._features] = 0
+        self._learn_feature_scales = False
+
+    def fix_nearest(self, share_left: float) -> None:
+        """In each class, fix the values nearest a level, to leave this share of the free ones."""
+        values = self._values.x
+        top = np.float32(self._top_level)
+        nearest = np.rint(values + top) - top
+        # Values that are already fixed sort first.
+        distance = np.where(self.free, np.abs(values - nearest), -1)
+        share_fixed = 1 - share_left * self._first_share_free
+        rank = np.ceil((values.shape[2] - 1) * share_fixed).astype(int)
+        threshold = np.take_along_axis(np.sort(distance), rank, axis=2)
+        fixed = (distance <= threshold) & (self.free > 0)
+        values[fixed] = nearest[fixed]
+        self.free[fixed] = 0
+        self._values.rate *= self.free
+
+    def fix_smallest(self, nonzeros: int, share_left: float) -> None:
+        """In each model, keep `nonzeros` values and this share of the others. The rest become 0."""
+        for values, free in zip(self._values.x, self.free, strict=True):
+            kept = nonzeros + int(share_left * (values.size - nonzeros))
+            # The largest sort first, and those that are already fixed last.
+            dropped = np.argsort(-np.abs(values) - free, axis=None)[kept:]
+            values.flat[dropped] = 0
+            free.flat[dropped] = 0
+        self._values.rate *= self.free
 
 
-def _rms(W: Singles, axis: int | tuple[int, ...], where: NDArray | bool = True) -> Singles:
+def _share_left_free(done: float) -> float:
+    """It falls from 1 to 0, fastest at first, while many weights can make up for a fixed one."""
+    progress = (done - _FIXING_STARTS) / (_FIXING_ENDS - _FIXING_STARTS)
+    return max(0.0, 1 - progress) ** 2
+
+
+def _rate_factor(step: int, done: float) -> float:
+    """The learning rate warms up, holds until half of the steps are done, and then decays."""
+    warm_up = min(1, (step + 1) / _WARM_UP_STEPS)
+    decay = 0.02 + min(1, 2 * (1 - done))
+    return warm_up * decay
+
+
+def _rms(W: Float32s, axis: int | tuple[int, ...], where: NDArray | bool = True) -> Float32s:
+    """The root mean square of the entries `where`, given that the others are 0. It is never 0."""
     count = np.broadcast_to(where, W.shape).sum(axis=axis, keepdims=True)
-    return (np.sqrt((W**2).sum(axis=axis, keepdims=True) / count.clip(1)) + 1e-12).astype(
-        np.float32
-    )
-
-
-def _fix_nearest(values: Singles, free: Singles, top: float, share: NDArray) -> None:
-    """In each class, fix the weights nearest a level until this share is left free."""
-    nearest = np.rint(values + np.float32(top)) - np.float32(top)
-    distance = np.where(free, np.abs(values - nearest), -1)
-    place = np.ceil((values.shape[2] - 1) * (1 - share)).astype(int)
-    fixed = (distance <= np.take_along_axis(np.sort(distance), place, 2)) & (free > 0)
-    values[fixed], free[fixed] = nearest[fixed], 0
-
-
-def _fix_smallest(values: Singles, free: Singles, nonzeros: int, spare: float) -> None:
-    """In each model, keep `nonzeros` weights and this share of the others."""
-    for W, kept in zip(values, free, strict=True):
-        count = nonzeros + int(spare * (W.size - nonzeros))
-        smallest = np.argsort(-np.abs(W) - kept, axis=None)[count:]
-        W.flat[smallest], kept.flat[smallest] = 0, 0
+    mean_square = (W**2).sum(axis=axis, keepdims=True) / count.clip(1)
+    return (np.sqrt(mean_square) + 1e-12).astype(np.float32)

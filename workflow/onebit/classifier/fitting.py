@@ -3,7 +3,7 @@
 import logging
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,19 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from onebit.classifier import training_notes
 from onebit.classifier.assessment import Assessment
+from onebit.classifier.candidates import Candidate, Size
 from onebit.classifier.label_check import LabelCheck, check_labels
 from onebit.classifier.magnitudes import check_largest, check_units
 from onebit.classifier.model import Model
-from onebit.classifier.packing import narrowest_floats
 from onebit.classifier.preparation import Preparation, Spread
 from onebit.classifier.problem import Problem
-from onebit.classifier.trainer import Candidate, Size, Trainer, model_bytes
+from onebit.classifier.stored_arrays import Storage, bytes_for_gaps
+from onebit.classifier.trainer import Trainer
 from onebit.common.arrays import Floats, Integers, Labels
-from onebit.common.notes import Detail, Note, name_rows
+from onebit.common.notes import Note
 from onebit.common.randomness import Stream, generator
 from onebit.common.sizes import LEVELS, Budget
-from onebit.common.words import counted, quoted
 from onebit.errors import InputError, NumericalError
 from onebit.features.encoding import Encoding
 from onebit.features.sampling import copies, fold_numbers
@@ -32,11 +33,25 @@ from onebit.features.sampling import copies, fold_numbers
 log = logging.getLogger(__name__)
 
 _MOST_DENSE = 2 * 10**7  # values; a smaller sparse matrix is trained on as a dense one
-_MANY_ROWS = 30_000  # above it, three folds are enough
-_ALIKE, _UNALIKE = 2, 1e4  # ratios of deviations at which one kind of scaling is clearly right
-_SCALES_PAY = 0.005  # by which a scale for each feature must lower the error
-_SPARSE_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
-_HIDDEN = range(16, 2049)
+_ROWS_FOR_THREE_FOLDS = 30_000  # above it, three folds are enough
+_ROWS_FOR_ONE_FOLD = 10_000  # above it, one fold validates random features, which are costly
+
+# Ratios of the features' largest deviation to their smallest. Below the first, they share a scale.
+# Above the second, each has its own. Between the two, validation decides.
+_SIMILAR_UNITS = 2
+_DIFFERENT_UNITS = 1e4
+_OWN_SCALES_HANDICAP = 1.01  # multiplies the log loss of training with a scale for each feature
+
+# By how much a model must lower the error to be worth more bytes, and random features a trial.
+_LARGER_MODEL_MARGIN = 0.005
+_RANDOM_FEATURES_MARGIN = 0.0025
+
+# Shares of the weights that sparse models keep: in a study, and in the default search for a size.
+_STUDY_SPARSE_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+_DEFAULT_SPARSE_SHARES = (0.01, 0.05)
+
+_RANDOM_FEATURE_COUNTS = range(16, 2049)
+_RANDOM_FEATURE_LEVELS = (2, 3, 4, 15)
 
 
 @dataclass(frozen=True)
@@ -65,21 +80,28 @@ class Fit:
         seed: int = 0,
         progress: Callable[[str], None] = log.info,
     ) -> None:
-        self.X = X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE else X
-        self.labels, self.classes, self.seed, self.progress = labels, classes, seed, progress
+        if sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE:
+            X = X.toarray()
+        self.X = X
+        self.labels = labels
+        self.classes = classes
         self.encoding = encoding
         self.scale = scale
         self.intercept = intercept
-        check_largest(self.X, self._name)
-        self.spread = Spread.of(self.X)
+        self.seed = seed
+        self.progress = progress
+
+        check_largest(X, self._name)
+        self.spread = Spread.of(X)
         if not len(self.spread.used):
             raise InputError("No feature varies, so there is nothing to learn.")
         check_units(self.spread, self._name)
+
         self.is_weighted = class_weight is not None
         self.class_weights = _class_weights(class_weight, classes, labels)
-        folds, rng = 3 if len(labels) > _MANY_ROWS else 5, generator(seed, 0, Stream.FOLDS)
-        self.originals = copies(self.X, labels)
-        self.fold = fold_numbers(labels, self.originals, folds, rng)
+        self.originals = copies(X, labels)
+        folds = 3 if len(labels) > _ROWS_FOR_THREE_FOLDS else 5
+        self.fold = fold_numbers(labels, self.originals, folds, generator(seed, 0, Stream.FOLDS))
 
     def _name(self, position: int) -> str:
         return self._names[position] if self.encoding else str(position)
@@ -88,154 +110,180 @@ class Fit:
     def _names(self) -> list[str]:
         return self.encoding.completed_features if self.encoding else []
 
-    def _trainer(self, preparation: Preparation) -> Trainer:
-        # Random features are costly, so they are validated on no more folds than are needed.
-        folds = 1 if preparation.hidden and len(self.labels) > 10_000 else int(self.fold.max()) + 1
-        Z, shift = preparation.apply(self.X)
-        k, weights = len(self.classes), self.spread.row_weights(self.X)
-        problem = Problem(Z, shift, self.labels, k, self.fold, folds, self.intercept, weights)
-        return Trainer(
-            problem, preparation, self.X.shape[1], self.class_weights, self.seed, self.progress
-        )
+    # Preparing the features
 
     @cached_property
     def linear(self) -> Trainer:
         """With one scale for all features, unless a scale for each validates clearly better."""
-        ratio = self.spread.units_ratio
-        kinds = (
-            [True] if ratio < _ALIKE or not self.scale else [True, False][int(ratio > _UNALIKE) :]
+        if not self.scale or self.spread.units_ratio < _SIMILAR_UNITS:
+            return self._linear_trainer(shared_scale=True)
+        if self.spread.units_ratio > _DIFFERENT_UNITS:
+            return self._linear_trainer(shared_scale=False)
+        shared = self._linear_trainer(shared_scale=True)
+        shared_loss = shared.softmax.validation.calibration.loss
+        own = self._linear_trainer(shared_scale=False)
+        own_loss = own.softmax.validation.calibration.loss
+        return own if own_loss * _OWN_SCALES_HANDICAP < shared_loss else shared
+
+    def _linear_trainer(self, shared_scale: bool) -> Trainer:
+        return self._trainer(
+            Preparation.linear(self.spread, shared_scale=shared_scale, intercept=self.intercept)
         )
-        trainers = (
-            self._trainer(Preparation.linear(self.spread, s, self.intercept)) for s in kinds
+
+    def _random_features(self, count: int, limit: float) -> Preparation:
+        """Features of one unit share an offset, if one each would take a tenth of the bytes."""
+        linear = self.linear.preparation
+        offset_bytes = 4 * len(linear.offset)
+        shared_offset = linear.has_shared_scale and 10 * offset_bytes > limit
+        seed = int(generator(self.seed, 0, Stream.RANDOM_FEATURES).integers(2**32))
+        return linear.with_random_features(count, seed, shared_offset)
+
+    def _trainer(self, preparation: Preparation) -> Trainer:
+        folds = int(self.fold.max()) + 1
+        if preparation.hidden and len(self.labels) > _ROWS_FOR_ONE_FOLD:
+            folds = 1
+        Z, shift = preparation.apply(self.X)
+        problem = Problem(
+            Z,
+            shift,
+            self.labels,
+            k=len(self.classes),
+            fold=self.fold,
+            folds=folds,
+            intercept=self.intercept,
+            row_weights=self.spread.row_weights(self.X),
         )
-        if len(kinds) == 1:
-            return next(trainers)
-        return min(
-            trainers,
-            key=lambda t: t.softmax.verdict.calibration.loss * (1.01 if np.ptp(t.units) else 1),
-        )
+        storage = self._storage(preparation)
+        return Trainer(problem, storage, self.class_weights, self.seed, self.progress)
+
+    def _storage(self, preparation: Preparation) -> Storage:
+        return Storage(preparation, d=self.X.shape[1], k=len(self.classes))
+
+    # Choosing a model
 
     def choose(self, budget: Budget) -> Fitted:
         """The model that `budget` asks for."""
-        spare = _bytes_for_gaps(self.encoding)
-        limit = (budget.max_bytes or math.inf) - spare
-        trainer = (
-            self._trainer(self._expansion(budget.hidden, limit)) if budget.hidden else self.linear
-        )
-        sizes = sorted(self._sizes(trainer, budget, limit), key=trainer.nbytes)
-        fitting = [size for size in sizes if trainer.nbytes(size) <= limit]
-        if not fitting:
-            least = trainer.nbytes(sizes[0]) + spare
+        gap_bytes = bytes_for_gaps(self.encoding)
+        limit = (budget.max_bytes or math.inf) - gap_bytes
+        if budget.hidden:
+            trainer = self._trainer(self._random_features(budget.hidden, limit))
+        else:
+            trainer = self.linear
+
+        storage = trainer.storage
+        sizes = sorted(self._sizes(storage, budget, limit), key=storage.nbytes)
+        allowed = [size for size in sizes if storage.nbytes(size) <= limit]
+        if not allowed:
+            least = storage.nbytes(sizes[0]) + gap_bytes
             raise InputError(
                 f"max_bytes is {budget.max_bytes}, but the smallest such model takes {least}."
             )
-        if budget.max_bytes is None and budget.bits == "auto" and not budget.nonzeros:
-            good = filter(None, map(trainer.train_if_as_good, fitting))
-            return self.packed(trainer, next(good, trainer.reference))
-        best, *larger = (trainer.train(size) for size in fitting[-3:])
-        for candidate in larger:
-            lost = not best.verdict.keeps_classes_of(candidate.verdict)
-            if lost or candidate.verdict.beats(
-                best.verdict, 0 if budget.max_bytes else _SCALES_PAY
-            ):
-                best = candidate
-        fitted = self.packed(trainer, best)
+
+        if _leaves_size_open(budget):
+            return self.packed(trainer, _smallest_as_good(trainer, allowed))
+        # Within a limit on bytes, any gain is worth having.
+        margin = 0 if budget.max_bytes else _LARGER_MODEL_MARGIN
+        fitted = self.packed(trainer, _most_accurate(trainer, allowed[-3:], margin))
         if budget.max_bytes and budget.random_features == "auto" and not budget.nonzeros:
-            return self._or_random_features(fitted, budget, limit)
+            return self._try_random_features(fitted, budget, limit)
         return fitted
 
-    def _sizes(self, trainer: Trainer, budget: Budget, limit: float) -> Iterator[Size]:
-        everything = trainer.problem.d * trainer.columns
-        nonzeros = budget.nonzeros if budget.nonzeros and budget.nonzeros < everything else 0
-        wanted = [0] if nonzeros and not budget.max_bytes else LEVELS.values()
-        scales = [False] if trainer.preparation.hidden or not self.scale else [False, True]
-        for levels in wanted if budget.bits == "auto" else [LEVELS[budget.bits]]:
-            for each in (
-                scales[int(self.spread.units_ratio > _UNALIKE) - len(scales) :]
-                if levels
-                else [False]
-            ):
-                yield (size := Size(levels, each, nonzeros))
-                if trainer.nbytes(size) > limit and (budget.bits != "auto" or not levels):
-                    # As many weights as fit.
-                    counts = range(1, nonzeros or everything)
-                    most = bisect_right(
-                        counts, limit, key=lambda n: trainer.nbytes(size._replace(nonzeros=n))
-                    )
-                    yield size._replace(nonzeros=max(most, 1))
-        if budget == Budget(random_features=budget.random_features):
-            counts_tried = (int(share * everything) for share in _SPARSE_SHARES[:3:2])
-            yield from (Size(nonzeros=count) for count in counts_tried if count >= trainer.columns)
+    def _sizes(self, storage: Storage, budget: Budget, limit: float) -> list[Size]:
+        """The sizes that are worth trying. Some may be over the limit on bytes."""
+        all_weights = storage.rows * storage.columns
+        nonzeros = budget.nonzeros or 0
+        if nonzeros >= all_weights:
+            nonzeros = 0
 
-    def _expansion(self, hidden: int, limit: float) -> Preparation:
-        """Features of one unit share an offset, if one each would take a tenth of the bytes."""
-        linear = self.linear.preparation
-        one_offset = not np.ptp(linear.scale) and 40 * len(linear.offset) > limit
-        seed = int(generator(self.seed, 0, Stream.RANDOM_FEATURES).integers(2**32))
-        return linear.with_random_features(hidden, seed, one_offset)
+        if budget.bits != "auto":
+            level_counts = [LEVELS[budget.bits]]
+        elif nonzeros and not budget.max_bytes:
+            level_counts = [0]
+        else:
+            level_counts = list(LEVELS.values())
 
-    def _or_random_features(self, best: Fitted, budget: Budget, limit: float) -> Fitted:
+        sizes = []
+        for levels in level_counts:
+            # If the bits are ours to choose, fewer bits meet the limit, and only floats are pruned.
+            may_prune = budget.bits != "auto" or not levels
+            for feature_scales in self._feature_scale_options(storage.preparation, levels):
+                size = Size(levels, feature_scales, nonzeros)
+                sizes.append(size)
+                if may_prune and storage.nbytes(size) > limit:
+                    sizes.append(_pruned_to_fit(storage, size, limit))
+
+        if _leaves_size_open(budget):
+            for share in _DEFAULT_SPARSE_SHARES:
+                count = int(share * all_weights)
+                if count >= storage.columns:
+                    sizes.append(Size(nonzeros=count))
+        return sizes
+
+    def _feature_scale_options(self, preparation: Preparation, levels: int) -> list[bool]:
+        """Whether to store a scale for each feature: no, yes, or try both."""
+        if not levels or preparation.hidden or not self.scale:
+            return [False]
+        if self.spread.units_ratio > _DIFFERENT_UNITS:
+            return [True]
+        return [False, True]
+
+    def _try_random_features(self, best: Fitted, budget: Budget, limit: float) -> Fitted:
         """Trade the number of features against their bits, for as long as that pays."""
-        d, k, tried = self.X.shape[1], len(self.classes), 0
-        for levels in (2, 3, 4, 15) if budget.bits == "auto" else [LEVELS[budget.bits]]:
+        level_counts = _RANDOM_FEATURE_LEVELS if budget.bits == "auto" else [LEVELS[budget.bits]]
+        trainer = None
+        for levels in level_counts:
             size = Size(levels)
-            fit = bisect_right(
-                _HIDDEN, limit, key=lambda n: model_bytes(self._expansion(n, limit), d, k, size)
-            )
-            if not fit:
+            count = self._most_random_features(size, limit)
+            if count is None:
                 break
-            if _HIDDEN[fit - 1] != tried:
-                trainer = self._trainer(self._expansion(tried := _HIDDEN[fit - 1], limit))
-            if not trainer.reference.verdict.beats(best.candidate.verdict, _SCALES_PAY / 2):
+            if trainer is None or trainer.preparation.hidden != count:
+                trainer = self._trainer(self._random_features(count, limit))
+            # Stop if even floats gain nothing on these features, since more bits leave fewer.
+            to_beat = best.candidate.validation
+            if not trainer.reference.validation.beats(to_beat, _RANDOM_FEATURES_MARGIN):
                 break
-            if (candidate := trainer.train(size)).verdict.beats(best.candidate.verdict, 0):
+            candidate = trainer.train(size)
+            if candidate.validation.beats(to_beat, 0):
                 best = self.packed(trainer, candidate)
         return best
 
+    def _most_random_features(self, size: Size, limit: float) -> int | None:
+        def nbytes(count: int) -> int:
+            return self._storage(self._random_features(count, limit)).nbytes(size)
+
+        within_limit = bisect_right(_RANDOM_FEATURE_COUNTS, limit, key=nbytes)
+        return _RANDOM_FEATURE_COUNTS[within_limit - 1] if within_limit else None
+
     def sparse_candidates(self, nonzeros: int | None) -> list[Candidate]:
-        """Models of 32-bit weights at several budgets, the sparsest first."""
-        everything = self.linear.problem.d * len(self.classes)
-        budgets = {math.ceil(share * everything) for share in _SPARSE_SHARES}
-        budgets |= {min(nonzeros, everything)} if nonzeros else set()
+        """Models of float32 weights at several budgets, the sparsest first."""
+        all_weights = self.linear.problem.d * len(self.classes)
+        budgets = {math.ceil(share * all_weights) for share in _STUDY_SPARSE_SHARES}
+        if nonzeros:
+            budgets.add(min(nonzeros, all_weights))
         return [self.linear.train(Size(nonzeros=budget)) for budget in sorted(budgets)]
 
     def packed(self, trainer: Trainer, candidate: Candidate) -> Fitted:
+        """The candidate's final model, as its file will hold it."""
         with np.errstate(all="ignore"):
             arrays = trainer.arrays(candidate)
         if not np.isfinite(arrays["bias"]).all():
             raise NumericalError("The weights do not fit in 32 bits. Rescale the features.")
-        # An archive without pickle holds numbers or text, so any other label is stored as its text.
-        classes = np.array(self.classes.tolist()) if self.classes.dtype == object else self.classes
-        arrays["classes"] = classes.astype(str) if classes.dtype == object else classes
-        model = Model(arrays | {"features": np.array(list(map(str, range(self.X.shape[1]))))})
-        return Fitted(model.with_encoding(self.encoding) if self.encoding else model, candidate)
+        arrays["classes"] = _storable_classes(self.classes)
+        arrays["features"] = np.array([str(j) for j in range(self.X.shape[1])])
+        model = Model(arrays)
+        if self.encoding:
+            model = model.with_encoding(self.encoding)
+        return Fitted(model, candidate)
+
+    # Reporting
 
     def notes(self, numbers: Integers) -> list[Note]:
         """What the training left out or changed. `numbers` are the rows' in their file."""
-        notes = []
-        spread = self.spread
-        constant = [self._name(j) for j in np.delete(np.arange(self.X.shape[1]), spread.used)]
-        if constant:
-            details = tuple(Detail("left out as constant", name) for name in constant)
-            notes.append(Note(f"Left out as constant: {quoted(constant)}.", details))
-        if spread.clipped.any():
-            names = [self._name(j) for j in spread.used[spread.clipped]]
-            gross = spread.gross_values(self.X)
-            details = tuple(
-                Detail.of_rows("extreme value", numbers[np.flatnonzero(rows)], name)
-                for name, rows in zip(names, gross.T, strict=True)
-            )
-            where = name_rows(numbers[np.flatnonzero(gross.any(axis=1))])
-            text = f"Extreme values of {quoted(names)} were limited for training, in {where}."
-            notes.append(Note(text, details))
-        repeats = numbers[np.flatnonzero(self.originals != np.arange(len(self.labels)))]
-        if len(repeats):
-            text = (
-                f"{counted(len(repeats), 'row repeats', 'rows repeat')} an earlier one: "
-                f"{name_rows(repeats)}. Such copies are held out together."
-            )
-            notes.append(Note(text, (Detail.of_rows("copy of an earlier row", repeats),)))
-        return notes
+        return [
+            *training_notes.on_constants(self.spread, self.X.shape[1], self._name),
+            *training_notes.on_outliers(self.spread, self.X, numbers, self._name),
+            *training_notes.on_copies(self.originals, numbers),
+        ]
 
     def assessment(self, confusion: Integers, independent: float) -> Assessment:
         """Of a model of these rows, from its answers on others."""
@@ -253,23 +301,60 @@ class Fit:
         return check_labels(self.held_out_scores, labels)
 
 
-def _bytes_for_gaps(encoding: Encoding | None) -> int:
-    """At the most: a value and an index for each column of numbers, and an index for each flag."""
-    if encoding is None or encoding.fill is None:
-        return 0
-    index = np.min_scalar_type(len(encoding.features) - 1).itemsize
-    value = narrowest_floats(np.array(encoding.fill)).itemsize
-    numbers = len(encoding.columns) - len(encoding.categories)
-    return (value + index) * numbers + index * len(encoding.flagged)
+def _leaves_size_open(budget: Budget) -> bool:
+    return budget.bits == "auto" and not budget.nonzeros and not budget.max_bytes
+
+
+def _smallest_as_good(trainer: Trainer, sizes: list[Size]) -> Candidate:
+    """The first of these sizes that is as good as the dense model."""
+    for size in sizes:
+        candidate = trainer.train_if_as_good(size)
+        if candidate:
+            return candidate
+    return trainer.reference
+
+
+def _most_accurate(trainer: Trainer, sizes: list[Size], margin: float) -> Candidate:
+    """A later, larger size wins if it is better by the margin, or finds a class that was lost."""
+    best = trainer.train(sizes[0])
+    for size in sizes[1:]:
+        larger = trainer.train(size)
+        finds_lost_class = not best.validation.keeps_classes_of(larger.validation)
+        if finds_lost_class or larger.validation.beats(best.validation, margin):
+            best = larger
+    return best
+
+
+def _pruned_to_fit(storage: Storage, size: Size, limit: float) -> Size:
+    """The same size with as many weights as fit the limit, but at least one."""
+
+    def nbytes(nonzeros: int) -> int:
+        return storage.nbytes(size._replace(nonzeros=nonzeros))
+
+    counts = range(1, size.nonzeros or storage.rows * storage.columns)
+    most = bisect_right(counts, limit, key=nbytes)
+    return size._replace(nonzeros=max(most, 1))
+
+
+def _storable_classes(classes: NDArray) -> NDArray:
+    """An archive without pickle holds numbers or text, so any other label becomes its text."""
+    if classes.dtype == object:
+        classes = np.array(classes.tolist())
+    if classes.dtype == object:
+        classes = classes.astype(str)
+    return classes
 
 
 def _class_weights(
     wanted: str | dict[Any, float] | None, classes: NDArray, labels: Labels
 ) -> Floats:
+    """The largest is 1, and none is quite 0, so that each has a logarithm."""
     if isinstance(wanted, dict):
-        if unknown := [name for name in wanted if name not in classes.tolist()]:
-            raise InputError(f"class_weight names {unknown[0]!r}, which is not one of the classes.")
-        weights = np.array([wanted.get(name, 1) for name in classes.tolist()], dtype=float)
+        names = classes.tolist()
+        for name in wanted:
+            if name not in names:
+                raise InputError(f"class_weight names {name!r}, which is not one of the classes.")
+        weights = np.array([wanted.get(name, 1) for name in names], dtype=float)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError("Class weights must be finite, not negative, and not all zero.")
     elif wanted == "balanced":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.calibration import Calibration, calibrate
+from onebit.classifier.calibration import calibrate
 from onebit.common.arrays import Floats, Integers, Labels
 
 
@@ -34,5 +34,5 @@ def check_labels(scores: NDArray, labels: Labels) -> LabelCheck:
     wrong = float(np.mean(scores[:, surest].argmax(axis=0) != labels[surest]))
     ceiling = wrong + math.sqrt(max(wrong * (1 - wrong), 1 / count) / count)
     noise = min(calibration.floor * (k - 1) / k, ceiling)
-    doubt = Calibration(calibration.sharpness, noise * k / (k - 1), 0).doubt(scores, labels)
-    return LabelCheck(noise, doubt)
+    capped = calibration._replace(floor=noise * k / (k - 1))
+    return LabelCheck(noise, capped.doubt(scores, labels))

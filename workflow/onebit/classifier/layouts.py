@@ -7,7 +7,7 @@ arrays of their own, named `gap_…`, so that a reader with no gaps in its data 
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.packing import Arrays
+from onebit.classifier.packing import Arrays, one_if_equal
 from onebit.common.arrays import Floats
 
 KINDS = ("dense", "sparse", "one_bit")
@@ -44,7 +44,7 @@ def compact_arrays(kind: str, arrays: Arrays) -> Arrays:
         signs = np.unpackbits(bits)[: d * k], np.unpackbits(arrays["gap_bits"])[: gaps * k]
         bits = np.packbits(np.concatenate(signs))
         gap_scale = np.broadcast_to(arrays["gap_feature_scale"], gaps)
-        scale = _shared(np.append(np.broadcast_to(scale, d), gap_scale))
+        scale = one_if_equal(np.append(np.broadcast_to(scale, d), gap_scale))
     # The two levels of the kind `compact` are ±1/2.
     class_scale = 2 * arrays["class_scale"]
     return {
@@ -57,13 +57,8 @@ def compact_arrays(kind: str, arrays: Arrays) -> Arrays:
 
 def _rows(kind: str, W: Floats, feature_scale: NDArray) -> Arrays:
     if kind == "one_bit":
-        return {"bits": np.packbits(W >= 0), "feature_scale": _shared(feature_scale)}
+        return {"bits": np.packbits(W >= 0), "feature_scale": one_if_equal(feature_scale)}
     if kind == "sparse":
         indices = np.flatnonzero(W).astype(np.min_scalar_type(W.size - 1))
         return {"indices": indices, "values": W.ravel()[indices].astype(np.float32)}
     return {"weights": W.astype(np.float32)}
-
-
-def _shared(scales: NDArray) -> NDArray:
-    """One scale, if they are all the same."""
-    return scales if np.ptp(scales) else scales[:1]

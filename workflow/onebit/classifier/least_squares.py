@@ -1,67 +1,102 @@
 """The paper's three penalties, solved for every fold as candidates beside softmax."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from onebit.classifier.problem import Problem, Stack
+from onebit.classifier.problem import Problem
+from onebit.classifier.weights import FINAL, Stack
 from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
 from onebit.solvers import solve_path
 from onebit.solvers.penalties import PENALTIES
 
-Solved = Iterator[tuple[Floats, Floats, Floats]]  # for each model: λ, W (L, d, k) and b (L, k)
-
-_MOST_ROWS, _MOST_VALUES, _MOST_RANK = 10_000, 2 * 10**7, 2100
+# Beyond these, an even sample of the rows is used.
+_MOST_ROWS = 10_000
+_MOST_VALUES = 2 * 10**7
+_MOST_RANK = 2100  # beyond it, nothing is solved
 # Ridge's λ is relative to the rows, and the others' to λ_max.
 _GRIDS = {"l2": [1e-3, 1e-2, 0.1, 1, 10], "l1": [0.03, 0.1, 0.3], "linf": [0.01, 0.03, 0.1]}
 
 
+class _Path(NamedTuple):
+    """One model's solutions at L values of λ: W is (L, d, k) and b is (L, k)."""
+
+    lambdas: Floats
+    W: Floats
+    b: Floats
+
+
 def least_squares(problem: Problem, penalty: str) -> list[tuple[float, Stack]]:
     """A stack for each λ of a short grid. There are none for data too large or too degenerate."""
-    step = max(problem.n // _MOST_ROWS + 1, problem.n * problem.d // _MOST_VALUES + 1)
-    if min(problem.n // step, problem.d) > _MOST_RANK or (
-        step > 1 and problem.n // step < problem.d
-    ):
+    step = max(problem.n // _MOST_ROWS, problem.n * problem.d // _MOST_VALUES) + 1
+    rows = problem.n // step
+    if min(rows, problem.d) > _MOST_RANK:
         return []
-    tall = penalty == "l2" and problem.n // step > problem.d
+    if step > 1 and rows < problem.d:
+        return []
+
     try:
-        solved = [*(_tall_ridge(problem, step) if tall else _paths(problem, step, penalty))]
+        if penalty == "l2" and rows > problem.d:
+            paths = list(_tall_ridge_paths(problem, step))
+        else:
+            paths = list(_paths(problem, step, penalty))
     except NumericalError:
         return []
-    lambdas, weights, biases = zip(*solved, strict=True)
-    W, b = (np.stack(each, axis=1, dtype=np.float32) for each in (weights, biases))
-    return [(float(lam), Stack(W[i].mT.copy(), b[i])) for i, lam in enumerate(lambdas[-1])]
+
+    W = np.stack([path.W for path in paths], axis=1, dtype=np.float32)
+    b = np.stack([path.b for path in paths], axis=1, dtype=np.float32)
+    return [(float(lam), Stack(W[i].mT.copy(), b[i])) for i, lam in enumerate(paths[FINAL].lambdas)]
 
 
-def _paths(problem: Problem, step: int, penalty: str) -> Solved:
-    for used in problem.training:
-        X, Y = problem.sample(np.flatnonzero(used)[::step])
-        centre, shares = X.mean(axis=0) * problem.intercept, Y.mean(axis=0) * problem.intercept
-        X, Y = X - centre, Y - shares
+def _paths(problem: Problem, step: int, penalty: str) -> Iterator[_Path]:
+    """Centring X and Y is the same as fitting an intercept that is not penalised."""
+    for row_weights in problem.training:
+        X, Y = problem.sample(np.flatnonzero(row_weights)[::step])
+        x_mean = np.zeros(problem.d)
+        y_mean = np.zeros(problem.k)
+        if problem.intercept:
+            x_mean = X.mean(axis=0)
+            y_mean = Y.mean(axis=0)
+        X -= x_mean
+        Y -= y_mean
         unit = len(X) if penalty == "l2" else np.median(PENALTIES[penalty].lambda_max(X.T @ Y))
         lambdas: Floats = max(unit, 1e-9) * np.array(_GRIDS[penalty])
         W = solve_path(X, Y, penalty, lambdas).weights
-        yield lambdas, W, shares - centre @ W
+        yield _Path(lambdas, W, y_mean - x_mean @ W)
 
 
-def _tall_ridge(problem: Problem, step: int) -> Solved:
-    """By the normal equations, since a fold's are those of all rows less those it holds out."""
-    d, folds = problem.d, np.minimum(problem.fold, problem.folds)
-    held = []
-    for fold in range(problem.folds + 1):
-        X, Y = problem.sample(np.flatnonzero(folds == fold)[::step])
+def _tall_ridge_paths(problem: Problem, step: int) -> Iterator[_Path]:
+    """By the normal equations: a model's are those of all rows, less those that it holds out."""
+    # The last group has the rows that no model holds out.
+    groups = np.minimum(problem.fold, problem.folds)
+    grams = []
+    for group in range(problem.folds + 1):
+        X, Y = problem.sample(np.flatnonzero(groups == group)[::step])
         A = np.c_[X, Y, np.ones(len(X))]
-        held.append(A.T @ A)
-    whole = np.sum(held, axis=0)
-    for sums in [*(whole - part for part in held[:-1]), whole]:
-        n = max(sums[-1, -1], 1)
-        means = sums[-1, :-1] / n * problem.intercept
-        centred = sums[:d, :-1] - np.outer(sums[-1, :d], means)
-        lambdas, weights = n * np.array(_GRIDS["l2"]), []
-        for lam in lambdas:
-            shifted = centred[:, :d].copy()
-            shifted.flat[:: d + 1] += lam
-            weights.append(lapack.dposv(shifted.T, centred[:, d:], overwrite_a=True)[1])
-        yield lambdas, (W := np.array(weights)), means[d:] - means[:d] @ W
+        grams.append(A.T @ A)
+    whole = np.sum(grams, axis=0)
+    for held_out in grams[:-1]:
+        yield _ridge_path(whole - held_out, problem.d, problem.intercept)
+    yield _ridge_path(whole, problem.d, problem.intercept)
+
+
+def _ridge_path(gram: Floats, d: int, intercept: bool) -> _Path:
+    """From the Gram matrix of [X, Y, 1], whose last row has the columns' sums and then n."""
+    n = max(gram[-1, -1], 1)
+    sums = gram[-1, :-1]
+    means = sums / n if intercept else np.zeros_like(sums)
+    centred = gram[:d, :-1] - np.outer(sums[:d], means)
+    XtX = centred[:, :d]
+    XtY = centred[:, d:]
+    lambdas = n * np.array(_GRIDS["l2"])
+    weights = []
+    for lam in lambdas:
+        shifted = XtX.copy()
+        shifted.flat[:: d + 1] += lam
+        _, solution, _ = lapack.dposv(shifted.T, XtY, overwrite_a=True)
+        weights.append(solution)
+    W = np.array(weights)
+    return _Path(lambdas, W, means[d:] - means[:d] @ W)

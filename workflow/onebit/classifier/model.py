@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from onebit.classifier import layouts
 from onebit.classifier.own_files import check_replaceable
-from onebit.classifier.packing import Arrays, lengthen, narrowest_floats, unpack
+from onebit.classifier.packing import Arrays, narrowest_floats, unpack, unpack_scales
 from onebit.classifier.random_features import random_layer
 from onebit.common.arrays import Floats, Integers
 from onebit.common.atomic import write_npz
@@ -144,9 +144,9 @@ class Model:
         places = parts.get("indices", np.arange(W.size))
         W.flat[places] = unpack(parts["values"], len(places), self.levels)
         if "feature_scale" in parts:
-            W *= lengthen(parts["feature_scale"])[:, None]
+            W *= unpack_scales(parts["feature_scale"])[:, None]
         if "class_scale" in parts:
-            W *= lengthen(parts["class_scale"])
+            W *= unpack_scales(parts["class_scale"])
         return W
 
     @cached_property
@@ -330,9 +330,10 @@ class Model:
         arrays["kind"] = np.array(kind)
         feature_scale = np.zeros(len(W), np.float32)
         if kind == "one_bit":
-            feature_scale[self.used] = lengthen(self.arrays.get("feature_scale", np.ones(1)))
+            feature_scale[self.used] = unpack_scales(self.arrays.get("feature_scale", np.ones(1)))
             unstored = W.shape[1] - self.shape[1]
-            arrays["class_scale"] = np.pad(lengthen(self.arrays["class_scale"]) / 2, (unstored, 0))
+            class_scale = unpack_scales(self.arrays["class_scale"]) / 2
+            arrays["class_scale"] = np.pad(class_scale, (unstored, 0))
             if row is not None:
                 feature_scale[:] = 1
                 bias = bias - np.delete(row, self.used).sum(dtype=float) * arrays["class_scale"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from onebit import __version__
 from onebit.classifier.model import Model
-from onebit.classifier.packing import DIGITS, lengthen, place_values
+from onebit.classifier.packing import DIGITS, place_values, unpack_scales
 from onebit.classifier.random_features import random_layer
 from onebit.errors import OnebitError
 
@@ -140,9 +140,9 @@ def _weights(graph: _Graph, model: Model) -> str:
         W = graph.unpacked(tables["values"], rows * columns, model.levels)
     W = graph("Reshape", W, [rows, columns])
     if "feature_scale" in tables:
-        W = graph("Mul", W, graph.real(lengthen(tables["feature_scale"])[:, None]))
+        W = graph("Mul", W, graph.real(unpack_scales(tables["feature_scale"])[:, None]))
     if "class_scale" in tables:
-        W = graph("Mul", W, graph.real(lengthen(tables["class_scale"])))
+        W = graph("Mul", W, graph.real(unpack_scales(tables["class_scale"])))
     return W
 
 

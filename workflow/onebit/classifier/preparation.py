@@ -1,26 +1,34 @@
-"""From raw features to the centred and scaled ones that are trained on, and back."""
+"""From raw features to the centred and scaled ones that are trained on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from onebit.classifier.problem import Singles
 from onebit.classifier.random_features import random_layer
+from onebit.classifier.weights import Float32s
 from onebit.common.arrays import Floats, Integers
 from onebit.features.preprocessing import varies
 
-_SAMPLE_ROWS, _BATCH_VALUES = 20_000, 2**20
-_TRIMMED, _OUTLYING = 0.01, 10  # a value is gross beyond so many widths of the trimmed range
-_FAR_OFFSET = 300  # deviations; beyond it, 32-bit biases would lose the scores in round-off
+_SAMPLE_ROWS = 20_000
+_BATCH_VALUES = 2**20
+_TRIMMED_SHARE = 0.01  # at each end of a feature's range
+_LEAST_ROWS_TO_TRIM = 20
+_OUTLIER_WIDTHS = 10  # an outlier is so many widths outside the trimmed range
+_OUTLIER_ROW_WEIGHT = 1 / _OUTLIER_WIDTHS
+_FAR_OFFSET = 300  # deviations; beyond it, float32 biases would lose the scores in round-off
 
 
 @dataclass(frozen=True)
 class Spread:
-    """The features that vary, their limits for training, and their means and deviations."""
+    """Statistics of the features that vary, whose positions are `used`.
+
+    Training clips each to the limits `low` and `high`, and `clipped` says which have outliers
+    beyond them. The `mean` and the standard `deviation` are those after clipping.
+    """
 
     used: Integers
     low: Floats
@@ -31,61 +39,63 @@ class Spread:
 
     @classmethod
     def of(cls, X: Any) -> Self:
-        if sparse.issparse(X):
-            low, high = (np.ravel(end.toarray()) for end in (X.min(axis=0), X.max(axis=0)))
-            used = np.flatnonzero(high > low)
-            mean, square = (np.ravel(M.mean(axis=0))[used] for M in (X, X.astype(float).power(2)))
-            return cls(
-                used,
-                low[used],
-                high[used],
-                mean,
-                np.sqrt(np.maximum(square - mean**2, 1e-12 * square)),
-                used < 0,
-            )
+        return cls._of_sparse(X) if sparse.issparse(X) else cls._of_dense(X)
+
+    @classmethod
+    def _of_sparse(cls, X: Any) -> Self:
+        """Sparse features are never clipped."""
+        low = np.ravel(X.min(axis=0).toarray())
+        high = np.ravel(X.max(axis=0).toarray())
+        used = np.flatnonzero(high > low)
+        mean = np.ravel(X.mean(axis=0))[used]
+        mean_square = np.ravel(X.astype(float).power(2).mean(axis=0))[used]
+        variance = np.maximum(mean_square - mean**2, 1e-12 * mean_square)
+        clipped = np.zeros(len(used), bool)
+        return cls(used, low[used], high[used], mean, np.sqrt(variance), clipped)
+
+    @classmethod
+    def _of_dense(cls, X: NDArray) -> Self:
         used = np.flatnonzero(varies(X))
-        sample = X[:: len(X) // _SAMPLE_ROWS + 1].T[used]
-        sample.sort(axis=1)
-        trim = math.ceil(_TRIMMED * sample.shape[1]) * (sample.shape[1] >= 20)
-        low, high = sample[:, [trim, -1 - trim]].astype(float).T
-        # A feature that is nearly always the same has no width, and its rare values are its point.
-        width = np.where(high > low, _OUTLYING * (high - low), np.inf)
-        low, high, centre = low - width, high + width, (low + high) / 2
-        total, squares = np.zeros((2, len(used)))
+        bottom, top = _trimmed_range(X, used)
+        # Do not clip a feature that is nearly always the same: its rare values are its signal.
+        margin = np.where(top > bottom, _OUTLIER_WIDTHS * (top - bottom), np.inf)
+        low = bottom - margin
+        high = top + margin
+        clipped = (X.min(axis=0)[used] < low) | (X.max(axis=0)[used] > high)
+
+        # Sum around the middle of the range, so that a large offset does not swamp the variance.
+        middle = (bottom + top) / 2
+        total = np.zeros(len(used))
+        squares = np.zeros(len(used))
         for rows in _batches(X):
-            apart = X[rows].take(used, axis=1).clip(low, high)
-            apart -= centre
-            total += apart.sum(axis=0)
-            squares += np.einsum("nd,nd->d", apart, apart)
-        mean, clipped = total / len(X), (X.min(axis=0)[used] < low) | (X.max(axis=0)[used] > high)
-        return cls(
-            used,
-            low,
-            high,
-            centre + mean,
-            np.sqrt(np.maximum(squares / len(X) - mean**2, 1e-300)),
-            clipped,
-        )
+            centred = X[rows].take(used, axis=1).clip(low, high)
+            centred -= middle
+            total += centred.sum(axis=0)
+            squares += np.einsum("nd,nd->d", centred, centred)
+        mean = total / len(X)
+        variance = np.maximum(squares / len(X) - mean**2, 1e-300)
+        return cls(used, low, high, middle + mean, np.sqrt(variance), clipped)
 
     def row_weights(self, X: Any) -> Floats | float:
-        """A row with a gross value counts for less, so that it pulls no harder than other rows."""
+        """A row with an outlier counts for less, so that it pulls no harder than other rows."""
         if not self.clipped.any():
             return 1.0
-        return np.where(self.gross_values(X).any(axis=1), 1 / _OUTLYING, 1.0)
+        return np.where(self.outliers(X).any(axis=1), _OUTLIER_ROW_WEIGHT, 1.0)
 
-    def gross_values(self, X: NDArray) -> NDArray[np.bool_]:
+    def outliers(self, X: NDArray) -> NDArray[np.bool_]:
         """(rows, clipped features): which values are beyond the limits."""
         values = X[:, self.used[self.clipped]]
         return (values < self.low[self.clipped]) | (values > self.high[self.clipped])
 
     @property
     def units_ratio(self) -> float:
+        """The largest deviation over the smallest."""
         return float(self.deviation.max() / self.deviation.min())
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """z = (x[used] − offset)·scale. With `hidden` random features of z, those are trained on."""
+    """z = (x[used] − offset)·scale. Training is on z, or on `hidden` random features of it."""
 
     spread: Spread
     offset: Floats
@@ -94,51 +104,76 @@ class Preparation:
     seed: int = 0
 
     @classmethod
-    def linear(cls, spread: Spread, shared: bool, intercept: bool) -> Self:
+    def linear(cls, spread: Spread, *, shared_scale: bool, intercept: bool) -> Self:
         """One scale for all features or one each, such that their mean square is 1."""
-        size = spread.deviation if intercept else np.hypot(spread.deviation, spread.mean)
-        scale = np.full(len(size), np.mean(size**2) ** -0.5) if shared else 1 / size
-        return cls(spread, spread.mean * intercept, scale)
+        if intercept:
+            offset = spread.mean
+            rms = spread.deviation
+        else:
+            offset = np.zeros_like(spread.mean)
+            rms = np.hypot(spread.deviation, spread.mean)
+        if shared_scale:
+            return cls(spread, offset, np.full(len(rms), np.mean(rms**2) ** -0.5))
+        return cls(spread, offset, 1 / rms)
 
-    def with_random_features(self, hidden: int, seed: int, one_offset: bool) -> Self:
-        """Each takes z with a mean square norm of 1. The numbers are rounded as they are stored."""
-        offset = np.full(len(self.offset), self.offset.mean()) if one_offset else self.offset
-        norm = np.linalg.norm(
-            self.scale * np.hypot(self.spread.deviation, self.spread.mean - offset)
-        )
-        scale = (self.scale / norm).astype(np.float32).astype(float)
+    def with_random_features(self, hidden: int, seed: int, shared_offset: bool) -> Self:
+        """Rescale z to a mean square norm of 1, which suits the random features' biases."""
+        offset = self.offset
+        if shared_offset:
+            offset = np.full(len(offset), offset.mean())
+        rms = np.hypot(self.spread.deviation, self.spread.mean - offset)
+        scale = self.scale / np.linalg.norm(self.scale * rms)
+        # Round as the file will, so that the stored model computes the features it was trained on.
+        scale = scale.astype(np.float32).astype(float)
         if not self._has_far_offset:
             offset = offset.astype(np.float32).astype(float)
-        return type(self)(self.spread, offset, scale, hidden, seed)
+        return replace(self, offset=offset, scale=scale, hidden=hidden, seed=seed)
+
+    @property
+    def has_shared_scale(self) -> bool:
+        return not np.ptp(self.scale)
 
     @property
     def _has_far_offset(self) -> bool:
         return bool(np.any(np.abs(self.offset) > _FAR_OFFSET * self.spread.deviation))
 
     @property
-    def needs_doubles(self) -> bool:
-        """For its biases. Random features subtract the offsets before they reach those."""
+    def needs_float64_biases(self) -> bool:
+        """A linear model's biases take up the offsets. Random features subtract them first."""
         return self._has_far_offset and not self.hidden
 
-    def apply(self, X: Any) -> tuple[Any, Singles | None]:
+    def apply(self, X: Any) -> tuple[Any, Float32s | None]:
         """Z, and the shift that a sparse Z leaves to be subtracted."""
-        spread = self.spread
+        used = self.spread.used
         if sparse.issparse(X) and not self.hidden:
-            Z = sparse.csr_array(
-                X[:, spread.used] @ sparse.diags_array(self.scale), dtype=np.float32
-            )
-            return Z, (self.offset * self.scale).astype(np.float32)
-        Z = np.empty((X.shape[0], self.hidden or len(spread.used)), np.float32)
-        R, b = random_layer(self.seed, len(spread.used), self.hidden) if self.hidden else (None, 0)
-        for rows in _batches(X):
-            x = (
-                X[rows][:, spread.used].toarray()
-                if sparse.issparse(X)
-                else X[rows].take(spread.used, 1)
-            )
-            z = ((x.clip(spread.low, spread.high) - self.offset) * self.scale).astype(np.float32)
-            Z[rows] = z if R is None else np.maximum(z @ R + b, 0)
+            scaled = X[:, used] @ sparse.diags_array(self.scale)
+            shift = self.offset * self.scale
+            return sparse.csr_array(scaled, dtype=np.float32), shift.astype(np.float32)
+
+        Z = np.empty((X.shape[0], self.hidden or len(used)), np.float32)
+        if self.hidden:
+            R, b = random_layer(self.seed, len(used), self.hidden)
+            for rows in _batches(X):
+                Z[rows] = np.maximum(self._standardise(X[rows]) @ R + b, 0)
+        else:
+            for rows in _batches(X):
+                Z[rows] = self._standardise(X[rows])
         return Z, None
+
+    def _standardise(self, X: Any) -> Float32s:
+        spread = self.spread
+        x = X[:, spread.used].toarray() if sparse.issparse(X) else X.take(spread.used, axis=1)
+        x = x.clip(spread.low, spread.high)
+        return ((x - self.offset) * self.scale).astype(np.float32)
+
+
+def _trimmed_range(X: NDArray, used: Integers) -> tuple[Floats, Floats]:
+    """Each used feature's ends without its most extreme values, in an even sample of the rows."""
+    sample = X[:: len(X) // _SAMPLE_ROWS + 1].T[used]
+    sample.sort(axis=1)
+    rows = sample.shape[1]
+    trimmed = math.ceil(_TRIMMED_SHARE * rows) if rows >= _LEAST_ROWS_TO_TRIM else 0
+    return sample[:, trimmed].astype(float), sample[:, -1 - trimmed].astype(float)
 
 
 def _batches(X: Any) -> list[slice]:

@@ -1,347 +1,329 @@
 """Trains and validates models of any size on one preparation of the features."""
 
-import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from onebit.classifier.calibration import calibrate
-from onebit.classifier.distillation import Distiller, Factored, unfactored
+from onebit.classifier.candidates import DENSE, Candidate, Size
+from onebit.classifier.distillation import Distiller
 from onebit.classifier.least_squares import least_squares
-from onebit.classifier.model import FORMAT_VERSION, LARGEST_32_BIT_TERMS
-from onebit.classifier.packing import (
-    Arrays,
-    lengthen,
-    narrowest_floats,
-    pack,
-    packed_bytes,
-    shorten,
-)
-from onebit.classifier.preparation import Preparation
-from onebit.classifier.problem import Problem, Stack
+from onebit.classifier.packing import Arrays
+from onebit.classifier.problem import Problem
 from onebit.classifier.softmax import Softmax
-from onebit.classifier.validation import Verdict, judge
+from onebit.classifier.stored_arrays import Storage
+from onebit.classifier.validation import Validation, validate
+from onebit.classifier.weights import FINAL, Factored, Stack
 from onebit.common.arrays import Floats
 from onebit.compression import sparsify
 
 _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
-_ROBUST_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
-_MARGIN = 0.001  # by which another method must beat the usual one
-_ASTRAY = 0.005  # by which a fold's model must beat the model of all rows, to replace it
+_HIGHEST_TRAINING_FLOOR = 0.8
+_EXTRA_FLOOR = 0.2  # more floor than the labels need makes the loss nearer a count of errors
+_RIVAL_MARGIN = 0.001  # by which another method must beat the usual one
+_FOLD_MARGIN = 0.005  # by which a fold's model must beat the final model, to replace it
 # With fewer, the paper's `l1` and `linf` gain nothing, and their solvers need not be compiled.
 _MANY_FEATURES = 100
 _FEW_ROWS = 256
-_ENOUGH_ROWS = 3000  # held out, to compare small models
+_ENOUGH_HELD_OUT_ROWS = 3000  # to compare compressed models
 
 
-class Size(NamedTuple):
-    """Weights of so many `levels` (0 for floats), of which at most `nonzeros` if that is not 0."""
-
-    levels: int = 0
-    feature_scales: bool = False
-    nonzeros: int = 0
+class _PathPoint(NamedTuple):
+    alpha: float
+    stack: Stack
+    loss: float
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """`strength` is the λ or α of its `penalty`, and `method` says how it was compressed."""
-
-    weights: Factored
-    verdict: Verdict
-    penalty: str
-    strength: float
-    method: str = "as solved"
-    size: Size = Size()  # noqa: RUF009
-
-    @cached_property
-    def calibrated(self) -> Stack:
-        stack, sharpness = self.weights.stack, np.float32(self.verdict.calibration.sharpness)
-        return Stack(sharpness * stack.W, sharpness * stack.b)
-
-
-class _HopelessError(Exception):
-    """A model is so far behind that its training need not be finished."""
+class _EarlyStopError(Exception):
+    """A model is so far behind the dense one that its training need not be finished."""
 
 
 class Trainer:
-    """`d` counts all the raw features. Random features are centred and scaled here, in place."""
+    """The problem's features are (inputs − `offset`)·`scale`.
+
+    The inputs are the used raw features, or else random features, which this centres and scales
+    in place.
+    """
 
     def __init__(
         self,
         problem: Problem,
-        preparation: Preparation,
-        d: int,
+        storage: Storage,
         class_weights: Floats,
         seed: int,
         progress: Callable[[str], None],
     ) -> None:
-        self.problem, self.preparation, self.d = problem, preparation, d
-        self.class_weights, self.seed, self.progress = class_weights, seed, progress
-        self.units, self.offset = preparation.scale, preparation.offset
-        if preparation.hidden:
-            self.offset = problem.Z.mean(axis=0, dtype=float) * problem.intercept
-            problem.Z[...] -= self.offset.astype(np.float32)
-            self.units = np.full(problem.d, 1 / max(float(problem.Z[:5000].std()), 1e-6))
-            problem.Z[...] *= np.float32(self.units[0])
+        self.problem = problem
+        self.storage = storage
+        self.preparation = storage.preparation
+        self.class_weights = class_weights
+        self.seed = seed
+        self.progress = progress
+        if self.preparation.hidden:
+            self.offset, self.scale = _standardise_in_place(problem)
+        else:
+            self.offset = self.preparation.offset
+            self.scale = self.preparation.scale
         self._softmax = Softmax(problem)
-        # Small models are compared on as few folds as hold out enough rows.
-        held = np.cumsum(np.bincount(problem.fold)[: problem.folds])
-        self._quick = replace(
-            problem, folds=min(int(np.sum(held < _ENOUGH_ROWS)) + 1, problem.folds)
-        )
+        # Compression is costly, so it runs on as few folds as hold out enough rows.
+        self._compression_problem = replace(problem, folds=_folds_for_compression(problem))
 
-    def _judged(self, weights: Factored, *about: str | float | Size) -> Candidate:
-        problem = self.problem if len(weights.b) > self.problem.folds else self._quick
-        return Candidate(weights, judge(problem, weights.stack, self.class_weights), *about)  # type: ignore[arg-type]
+    def arrays(self, candidate: Candidate) -> Arrays:
+        """The numbers of the candidate's final model, for its file."""
+        return self.storage.arrays(candidate, self.offset, self.scale, self.class_weights)
 
-    def quickened(self, candidate: Candidate) -> Candidate:
-        """The same candidate, judged on the folds that small models use."""
-        stack = candidate.weights.stack[[*range(self._quick.folds), -1]]
-        return self._judged(unfactored(stack), candidate.penalty, candidate.strength)
+    # Dense models
 
     @cached_property
     def softmax(self) -> Candidate:
-        """Down a path of α until the held-out likelihood turns, learning the floor on the way."""
-        problem, stack, floor = self.problem, self._softmax.start(), 0.0
-        path: list[tuple[float, float, Stack]] = []
+        """Lower α until the held-out likelihood stops improving, and learn the floor on the way."""
+        problem = self.problem
+        stack = self._softmax.start()
+        floor = 0.0
+        path: list[_PathPoint] = []
         for alpha in _ALPHAS:
             self.progress(f"softmax on {problem.d} features, α = {alpha:.1g}")
-            if len(path) > 1:  # the weights grow about evenly in log α
-                older = path[-2][-1]
+            if len(path) >= 2:
+                # Extrapolate the start, since the weights grow about evenly in log α.
+                older = path[-2].stack
                 stack = Stack(2 * stack.W - older.W, 2 * stack.b - older.b)
             stack = self._softmax.solve(stack, alpha, floor)
-            calibration = calibrate(
-                problem.held_out_scores(stack), problem.labels[problem.held_out]
-            )
-            path.append((calibration.loss, alpha, stack))
-            floor = min(calibration.floor, 0.8)
-            losses = [loss for loss, *_ in path]
-            if alpha < 0.02 and min(losses[-2:]) > 0.998 * min(losses[:-2]):
+            scores = problem.held_out_scores(stack)
+            calibration = calibrate(scores, problem.labels[problem.held_out])
+            path.append(_PathPoint(alpha, stack, calibration.loss))
+            floor = min(calibration.floor, _HIGHEST_TRAINING_FLOOR)
+            if _has_levelled_off(path):
                 break
-        _, alpha, stack = min(path, key=lambda point: point[0])
-        return self._judged(unfactored(stack), "softmax", alpha)
-
-    def _least_squares(self, problem: Problem, penalty: str) -> Iterator[Candidate]:
-        self.progress(f"least squares with {penalty}")
-        for lam, stack in least_squares(problem, penalty):
-            yield self._judged(unfactored(stack), penalty, lam)
+        best = min(path, key=lambda point: point.loss)
+        return self._dense_candidate(best.stack, "softmax", best.alpha)
 
     @cached_property
     def ridge(self) -> Candidate | None:
         candidates = self._least_squares(self.problem, "l2")
-        return min(candidates, key=lambda candidate: candidate.verdict.loss, default=None)
+        return min(candidates, key=lambda candidate: candidate.validation.loss, default=None)
 
     @cached_property
     def dense(self) -> Candidate:
         """The best of softmax, softmax with more floor, ridge, and the mean of the two kinds."""
-        best, floor = self.softmax, self.softmax.verdict.calibration.floor
-        stack = best.weights.stack
-        stack = Stack(*(part - part.mean(axis=1, keepdims=True) for part in (stack.W, stack.b)))
-        robust = self._softmax.solve(stack, best.strength, floor + _ROBUST_FLOOR * (1 - floor))
-        rivals = [self._judged(unfactored(robust), "softmax", best.strength)]
-        if ridge := None if self.preparation.hidden else self.ridge:
-            a, b = best.calibrated, ridge.calibrated
-            mean = unfactored(Stack((a.W + b.W) / 2, (a.b + b.b) / 2))
-            rivals += [ridge, self._judged(mean, "softmax and l2", best.strength)]
-        return _best(best, rivals)
+        usual = self.softmax
+        rivals = [self._with_extra_floor(usual)]
+        if not self.preparation.hidden and self.ridge:
+            rivals.append(self.ridge)
+            rivals.append(self._mean_of(usual, self.ridge))
+        return _best(usual, rivals)
 
     @cached_property
     def reference(self) -> Candidate:
-        return self.quickened(self.dense)
+        """The dense model, which compressed ones learn from and are compared with."""
+        return self.on_compression_folds(self.dense)
 
-    @cached_property
-    def _distiller(self) -> Distiller:
-        preparation, units = self.preparation, (self.units / self.units.max()).astype(np.float32)
-        sizes = (
-            np.ones(self.problem.d)
-            if preparation.hidden
-            else preparation.spread.deviation * self.units
-        )
-        # Random features are many and alike, so weights can make up for each other, given time.
-        # With few rows each step sees them all, and fewer steps do as well.
-        patience = 9 if preparation.hidden else 1 if self.problem.n > _FEW_ROWS else 0.3
-        return Distiller(
-            self._quick,
-            self.reference.calibrated,
-            units,
-            sizes.astype(np.float32),
-            patience,
-            self.seed,
-        )
+    def on_compression_folds(self, candidate: Candidate) -> Candidate:
+        """The same dense candidate, with only the folds that compressed models have."""
+        models = [*range(self._compression_problem.folds), FINAL]
+        stack = candidate.weights.stack[models]
+        return self._dense_candidate(stack, candidate.penalty, candidate.strength)
 
-    @cached_property
-    def _reviewed_distiller(self) -> Distiller:
-        def review(stack: Stack) -> None:
-            if judge(self._quick, stack, self.class_weights).is_far_behind(self.reference.verdict):
-                raise _HopelessError
+    def _with_extra_floor(self, softmax: Candidate) -> Candidate:
+        stack = softmax.weights.stack
+        # Start from weights that are centred over the classes, as the ridge term wants them.
+        W = stack.W - stack.W.mean(axis=1, keepdims=True)
+        b = stack.b - stack.b.mean(axis=1, keepdims=True)
+        floor = softmax.validation.calibration.floor
+        floor += _EXTRA_FLOOR * (1 - floor)
+        solved = self._softmax.solve(Stack(W, b), softmax.strength, floor)
+        return self._dense_candidate(solved, "softmax", softmax.strength)
 
-        return replace(self._distiller, review=review)
+    def _mean_of(self, softmax: Candidate, ridge: Candidate) -> Candidate:
+        W = (softmax.calibrated.W + ridge.calibrated.W) / 2
+        b = (softmax.calibrated.b + ridge.calibrated.b) / 2
+        return self._dense_candidate(Stack(W, b), "softmax and l2", softmax.strength)
 
-    def train_if_as_good(self, size: Size) -> Candidate | None:
-        """From the dense model, if the result validates as well as that does."""
-        if size == Size():
-            return self.reference
-        self.progress(f"a model of {self.nbytes(size):,} bytes")
-        with suppress(_HopelessError):
-            candidate = self.compress(self.reference, size, self._reviewed_distiller)
-            return candidate if self.is_as_good(candidate, self.reference) else None
-        return None
+    def _least_squares(self, problem: Problem, penalty: str) -> list[Candidate]:
+        self.progress(f"least squares with {penalty}")
+        solved = least_squares(problem, penalty)
+        return [self._dense_candidate(stack, penalty, lam) for lam, stack in solved]
 
-    def is_as_good(self, candidate: Candidate, best: Candidate) -> bool:
-        """The folds' models must be, and so must the one that is saved.
+    def _dense_candidate(self, stack: Stack, penalty: str, strength: float) -> Candidate:
+        """It is validated on as many folds as the stack has models for."""
+        has_every_fold = len(stack.W) == self.problem.folds + 1
+        problem = self.problem if has_every_fold else self._compression_problem
+        weights = Factored.of(stack)
+        validation = validate(problem, weights.stack, self.class_weights)
+        return Candidate(weights, validation, penalty, strength)
 
-        That one has seen the rows, which only helps it. If it still does worse, it is worse.
-        """
-        if not candidate.verdict.is_as_good_as(best.verdict):
-            return False
-        saved = candidate.weights.stack[[-1] * self._quick.folds]
-        return judge(self._quick, saved, self.class_weights).is_as_good_as(best.verdict)
+    # Compressed models
 
     def train(self, size: Size) -> Candidate:
         """From the dense model, and with many features by the paper's penalty for that size too."""
-        if size == Size():
+        if size == DENSE:
             return self.reference
-        self.progress(f"a model of {self.nbytes(size):,} bytes")
-        candidate = self.compress(self.reference, size)
+        self._announce(size)
+        usual = self.compress(self.reference, size, self._distiller)
         if self.preparation.hidden or self.problem.d < _MANY_FEATURES:
-            return candidate
+            return usual
         rivals = []
         if size.nonzeros:
-            solved = list(self._least_squares(self._quick, "l1"))
-            enough = [c for c in solved if np.count_nonzero(c.weights.values[-1]) >= size.nonzeros]
-            rivals = [self.compress(each, size) for each in enough[-1:] or solved[:1]]
-        elif size.levels == 2 and self._solved_linf:
-            rivals = [self.signs(self._solved_linf, size.feature_scales)]
-        return _best(candidate, rivals)
+            start = self._l1_solution(size.nonzeros)
+            if start:
+                rivals.append(self.compress(start, size, self._distiller))
+        elif size.levels == 2 and self._linf_solution:
+            rivals.append(self.signs(self._linf_solution, size.feature_scales))
+        return _best(usual, rivals)
 
-    @cached_property
-    def _solved_linf(self) -> Candidate | None:
-        """The `linf` solution whose plain signs validate best."""
+    def train_if_as_good(self, size: Size) -> Candidate | None:
+        """From the dense model, if the result validates as well as that does."""
+        if size == DENSE:
+            return self.reference
+        self._announce(size)
+        try:
+            candidate = self.compress(self.reference, size, self._early_stopping_distiller)
+        except _EarlyStopError:
+            return None
+        return candidate if self.is_as_good(candidate, self.reference) else None
 
-        def loss(candidate: Candidate) -> float:
-            W = candidate.weights.values
-            signs = Stack(np.sign(W) * np.abs(W).mean(axis=2, keepdims=True), candidate.weights.b)
-            return judge(self._quick, signs, self.class_weights).loss
+    def is_as_good(self, candidate: Candidate, best: Candidate) -> bool:
+        """Whether the folds' models are as good as `best`, and the final model too.
 
-        return min(self._least_squares(self._quick, "linf"), key=loss, default=None)
+        The final model has seen the held-out rows, which can only flatter it. So it must pass too.
+        """
+        if not candidate.validation.is_as_good_as(best.validation):
+            return False
+        final_in_every_fold = candidate.weights.stack[[FINAL] * self._compression_problem.folds]
+        return self._validate(final_in_every_fold).is_as_good_as(best.validation)
 
-    def signs(self, start: Candidate, feature_scales: bool) -> Candidate:
-        weights = self._distiller.rescale(start.calibrated, feature_scales)
-        return self._judged(
-            weights, start.penalty, start.strength, "signs", Size(2, feature_scales)
-        )
-
-    def largest(self, start: Candidate, nonzeros: int) -> Candidate:
-        """Plain pruning by magnitude, with no training after it."""
-        W, b = start.weights.stack.W, start.weights.b
-        kept = sparsify(
-            W.reshape(len(W), -1, 1).astype(float), np.full(len(W), min(1, nonzeros / W[0].size))
-        )
-        weights = unfactored(Stack(kept.reshape(W.shape).astype(np.float32), b))
-        return self._judged(
-            weights, start.penalty, start.strength, "largest weights", Size(nonzeros=nonzeros)
-        )
-
-    def compress(self, start: Candidate, size: Size, by: Distiller | None = None) -> Candidate:
-        stack, distiller = start.calibrated, by or self._distiller
+    def compress(self, start: Candidate, size: Size, distiller: Distiller) -> Candidate:
+        """Prune, quantise, or do both in that order."""
+        stack = start.calibrated
         if size.nonzeros:
             weights = distiller.prune(stack, size.nonzeros)
             stack = weights.stack
+            method = "pruned in turn"
         if size.levels:
-            sparse = bool(size.nonzeros)
-            weights = distiller.quantise(stack, size.levels, size.feature_scales, sparse)
-        method = "fixed in turn" if size.levels else "pruned in turn"
-        # Rounding is a matter of luck too, and the folds do not vouch for the model that is kept.
-        one_fold, stack = replace(self._quick, folds=1), weights.stack
-        first, kept = (judge(one_fold, stack[[i]], self.class_weights) for i in (0, -1))
-        if first.beats(kept, _ASTRAY):
-            weights = weights[[*range(self._quick.folds), 0]]
-        return self._judged(weights, start.penalty, start.strength, method, size)
+            is_sparse = size.nonzeros > 0
+            weights = distiller.quantise(stack, size.levels, size.feature_scales, is_sparse)
+            method = "fixed in turn"
+        return self._compressed_candidate(self._replace_bad_final(weights), start, method, size)
 
-    @property
-    def columns(self) -> int:
-        """How many classes' weights are stored."""
-        return 1 if self.problem.k == 2 else self.problem.k
+    def signs(self, start: Candidate, feature_scales: bool) -> Candidate:
+        """The signs of the weights, with only their scales and the biases trained."""
+        weights = self._distiller.rescale(start.calibrated, feature_scales)
+        return self._compressed_candidate(weights, start, "signs", Size(2, feature_scales))
 
-    def nbytes(self, size: Size) -> int:
-        return model_bytes(self.preparation, self.d, self.problem.k, size)
+    def largest(self, start: Candidate, nonzeros: int) -> Candidate:
+        """Plain pruning by magnitude, with no training after it."""
+        stack = start.weights.stack
+        models, k, d = stack.W.shape
+        # Each model becomes one column, so that its classes compete for the weights.
+        columns = stack.W.reshape(models, k * d, 1).astype(float)
+        shares = np.full(models, min(1, nonzeros / (k * d)))
+        W = sparsify(columns, shares).reshape(models, k, d).astype(np.float32)
+        weights = Factored.of(Stack(W, stack.b))
+        size = Size(nonzeros=nonzeros)
+        return self._compressed_candidate(weights, start, "largest weights", size)
 
-    def arrays(self, candidate: Candidate) -> Arrays:
-        """The numbers of the model that was trained on all the rows."""
-        weights, size, preparation = candidate.weights, candidate.size, self.preparation
-        sharpness, last = candidate.verdict.calibration.sharpness, slice(-self.columns, None)
-        values, b = (
-            weights.values[-1, last].T.astype(float),
-            sharpness * weights.b[-1].astype(float),
-        )
-        u, v = (
-            weights.feature_scale[-1, 0] * self.units,
-            sharpness * weights.class_scale[-1, last, 0],
-        )
-        arrays: Arrays = {"format_version": np.array(FORMAT_VERSION), "kind": np.array("compact")}
-        arrays["levels"] = np.array(size.levels)
-        if size.levels:
-            arrays["class_scale"] = shorten(v * u.max(), "uint16")
-            W = values * lengthen(arrays["class_scale"])
-            if size.feature_scales:
-                arrays["feature_scale"] = shorten(u / u.max(), "uint8")
-                W *= lengthen(arrays["feature_scale"])[:, None]
+    def _replace_bad_final(self, weights: Factored) -> Factored:
+        """Use the first fold's model as the final one, if it is clearly better on that fold.
+
+        Rounding is random, so the final model can come out badly even where the folds' do not.
+        """
+        first_fold = replace(self._compression_problem, folds=1)
+        stack = weights.stack
+        first = validate(first_fold, stack[[0]], self.class_weights)
+        final = validate(first_fold, stack[[FINAL]], self.class_weights)
+        if first.beats(final, _FOLD_MARGIN):
+            return weights[[*range(self._compression_problem.folds), 0]]
+        return weights
+
+    def _l1_solution(self, nonzeros: int) -> Candidate | None:
+        """The sparsest that has so many weights, or else the least sparse."""
+        solutions = self._least_squares(self._compression_problem, "l1")
+        for solution in reversed(solutions):
+            if np.count_nonzero(solution.weights.values[FINAL]) >= nonzeros:
+                return solution
+        return solutions[0] if solutions else None
+
+    @cached_property
+    def _linf_solution(self) -> Candidate | None:
+        """The one whose plain signs validate best."""
+
+        def loss_of_signs(candidate: Candidate) -> float:
+            W = candidate.weights.values
+            signs = np.sign(W) * np.abs(W).mean(axis=2, keepdims=True)
+            return self._validate(Stack(signs, candidate.weights.b)).loss
+
+        solutions = self._least_squares(self._compression_problem, "linf")
+        return min(solutions, key=loss_of_signs, default=None)
+
+    @cached_property
+    def _distiller(self) -> Distiller:
+        if self.preparation.hidden:
+            deviations = np.ones(self.problem.d)
+            # Random features are many and alike, so weights can make up for each other, given time.
+            patience = 9.0
         else:
-            W = values = (values * u[:, None] * v).astype(np.float32).astype(float)
-        b += np.log(self.class_weights)
-        # The offsets fold into the biases, with the weights as they are after rounding.
-        bias = b[last] - b[0] * (self.columns == 1) - self.offset @ W
-        arrays["bias"] = bias.astype(np.float64 if preparation.needs_doubles else np.float32)
-        if _needs_wide_inputs(preparation, W):
-            arrays["input_type"] = np.array("float64")
-        values = values.ravel()
-        if size.nonzeros:
-            arrays["indices"] = np.flatnonzero(values).astype(np.min_scalar_type(values.size - 1))
-            values = values[arrays["indices"]]
-        return arrays | {"values": pack(values, size.levels)} | _input_arrays(preparation, self.d)
+            deviations = self.preparation.spread.deviation * self.scale
+            # With few rows each step sees them all, and fewer steps do as well.
+            patience = 1.0 if self.problem.n > _FEW_ROWS else 0.3
+        return Distiller(
+            self._compression_problem,
+            teacher=self.reference.calibrated,
+            units=(self.scale / self.scale.max()).astype(np.float32),
+            deviations=deviations.astype(np.float32),
+            patience=patience,
+            seed=self.seed,
+        )
+
+    @cached_property
+    def _early_stopping_distiller(self) -> Distiller:
+        def stop_if_far_behind(stack: Stack) -> None:
+            if self._validate(stack).is_far_behind(self.reference.validation):
+                raise _EarlyStopError
+
+        return replace(self._distiller, checkpoint=stop_if_far_behind)
+
+    def _compressed_candidate(
+        self, weights: Factored, start: Candidate, method: str, size: Size
+    ) -> Candidate:
+        validation = self._validate(weights.stack)
+        return Candidate(weights, validation, start.penalty, start.strength, method, size)
+
+    def _validate(self, stack: Stack) -> Validation:
+        """On the folds that compressed models have."""
+        return validate(self._compression_problem, stack, self.class_weights)
+
+    def _announce(self, size: Size) -> None:
+        self.progress(f"a model of {self.storage.nbytes(size):,} bytes")
+
+
+def _standardise_in_place(problem: Problem) -> tuple[Floats, Floats]:
+    """Centre each random feature, and give all one scale. Returns the offsets and the scales."""
+    Z = problem.Z
+    offset = np.zeros(problem.d)
+    if problem.intercept:
+        offset = Z.mean(axis=0, dtype=float)
+        Z -= offset.astype(np.float32)
+    scale = 1 / max(float(Z[:5000].std()), 1e-6)
+    Z *= np.float32(scale)
+    return offset, np.full(problem.d, scale)
+
+
+def _folds_for_compression(problem: Problem) -> int:
+    held_so_far = np.cumsum(np.bincount(problem.fold)[: problem.folds])
+    too_few = int(np.sum(held_so_far < _ENOUGH_HELD_OUT_ROWS))
+    return min(too_few + 1, problem.folds)
+
+
+def _has_levelled_off(path: list[_PathPoint]) -> bool:
+    """Whether the last two values of α gained under 0.2%. A large α is too early to tell."""
+    if path[-1].alpha >= 0.02:
+        return False
+    losses = [point.loss for point in path]
+    return min(losses[-2:]) > 0.998 * min(losses[:-2])
 
 
 def _best(usual: Candidate, rivals: list[Candidate]) -> Candidate:
-    better = [rival for rival in rivals if rival.verdict.beats(usual.verdict, _MARGIN)]
-    return min(better, key=lambda candidate: candidate.verdict.loss, default=usual)
-
-
-def _needs_wide_inputs(preparation: Preparation, W: Floats) -> bool:
-    """Whether rounding a typical row to 32 bits would move its scores by more than a near tie."""
-    if preparation.hidden:
-        # An input reaches a score through all the random features, with random signs.
-        W = preparation.scale[:, None] * np.linalg.norm(W, axis=0)
-    return bool(np.max(np.abs(preparation.spread.mean) @ np.abs(W)) > LARGEST_32_BIT_TERMS)
-
-
-def _input_arrays(preparation: Preparation, d: int) -> Arrays:
-    """Which features are used, and how any random features are made from them."""
-    arrays: Arrays = {}
-    if len(used := preparation.spread.used) < d:
-        arrays["used"] = np.packbits(np.isin(np.arange(d), used))
-    if preparation.hidden:
-        arrays |= {
-            "hidden": np.array(preparation.hidden),
-            "seed": np.array(preparation.seed, np.uint32),
-        }
-        for name, values in {
-            "input_offset": preparation.offset,
-            "input_scale": preparation.scale,
-        }.items():
-            arrays[name] = narrowest_floats(values if np.ptp(values) else values[:1])
-    return arrays
-
-
-def model_bytes(preparation: Preparation, d: int, k: int, size: Size) -> int:
-    """What `Trainer.arrays` gives for this size, at the most."""
-    inputs, columns = preparation.hidden or len(preparation.scale), 1 if k == 2 else k
-    count = min(size.nonzeros or math.inf, inputs * columns)
-    indices = size.nonzeros and count * np.min_scalar_type(inputs * columns - 1).itemsize
-    scales = size.levels and 2 * columns + size.feature_scales * inputs
-    others = sum(a.nbytes for name, a in _input_arrays(preparation, d).items() if name != "hidden")
-    biases = columns * (8 if preparation.needs_doubles else 4)
-    return int(packed_bytes(int(count), size.levels) + indices + scales + biases + others)
+    better = [rival for rival in rivals if rival.validation.beats(usual.validation, _RIVAL_MARGIN)]
+    return min(better, key=lambda candidate: candidate.validation.loss, default=usual)
