@@ -1,4 +1,9 @@
-"""Preconditioned L-BFGS in float32, with a backtracking line search."""
+"""Preconditioned L-BFGS in float32, with a backtracking line search.
+
+SciPy's L-BFGS-B reaches the same test errors, and on dense features it is about as fast. But it
+keeps its history in float64, and its own work for each parameter doubles the time of a fit where
+the parameters are many and the loss is cheap, as with sparse text features.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence
