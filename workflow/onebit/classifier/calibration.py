@@ -29,17 +29,18 @@ class Calibration(NamedTuple):
     floor: float
     loss: float
 
-    def label_chances(self, scores: NDArray, labels: Integers) -> Floats:
-        """The chance, by the features alone, that each row is of the class that its label says."""
-        probabilities = softmax(np.float32(self.inverse_temperature) * scores)
-        return probabilities[labels, np.arange(len(labels))]
-
     def doubt(self, scores: NDArray, labels: Integers) -> Floats:
         """The chance that each label is wrong, given the features and the label itself."""
-        p = self.label_chances(scores, labels).astype(float)
+        calibrated = np.float32(self.inverse_temperature) * scores
+        p = label_probabilities(calibrated, labels).astype(float)
         # Keep the noise above 0, so that the doubts still rank the rows where none was found.
         noise = max(self.floor / len(scores), 1e-9)
         return noise * (1 - p) / ((1 - self.floor) * p + noise)
+
+
+def label_probabilities(scores: NDArray, labels: Integers) -> NDArray:
+    """The probability that softmax gives each row's label. It overwrites `scores` (k, rows)."""
+    return softmax(scores)[labels, np.arange(len(labels))]
 
 
 def calibrate(scores: NDArray, labels: Integers) -> Calibration:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.calibration import Calibration, calibrate
-from onebit.classifier.problem import Problem, softmax
+from onebit.classifier.calibration import Calibration, calibrate, label_probabilities
+from onebit.classifier.problem import Problem
 from onebit.classifier.weights import Stack
 from onebit.common.arrays import Floats
 
@@ -68,7 +68,7 @@ def validate(problem: Problem, stack: Stack, class_weights: Floats) -> Validatio
     scores += np.log(class_weights, dtype=np.float32)[:, None]
 
     right = scores.argmax(axis=0) == labels
-    smoothed_errors = 1 - softmax(_COOLING * scores)[labels, np.arange(len(labels))]
+    smoothed_errors = 1 - label_probabilities(_COOLING * scores, labels)
     row_weights = class_weights[labels] / class_weights[labels].mean()
     return Validation(
         calibration,
