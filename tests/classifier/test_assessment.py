@@ -1,0 +1,70 @@
+"""The error and its interval, against SciPy's exact binomial interval."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from onebit.classifier.assessment import Assessment, independent_rows
+from onebit.classifier.holdout import Holdout
+from onebit.classifier.model import Model
+from onebit.common.sizes import Budget
+from onebit.readers.labelled import read_labelled
+from onebit.readers.reading import Reading
+
+# 20 errors in 200 rows, of which the classes have 150 and 50.
+HELD = Assessment(["a", "b"], np.array([[138, 12], [8, 42]]), 200, np.array([600, 200]))
+
+
+def exact_interval(errors, rows):
+    return tuple(binomtest(errors, rows).proportion_ci(0.95, "exact"))
+
+
+def ends(assessment):
+    return assessment.plain.low, assessment.plain.high
+
+
+@pytest.mark.parametrize("errors", [0, 1, 20, 150, 200])
+def test_the_interval_is_the_exact_binomial_one(errors):
+    held = replace(HELD, confusion=np.array([[200 - errors, errors], [0, 0]]))
+    assert ends(held) == pytest.approx(exact_interval(errors, 200))
+
+
+def test_four_copies_of_each_row_give_the_interval_of_one():
+    X = np.tile(np.random.default_rng(0).normal(size=(200, 5)), (4, 1))
+    labels = np.tile(np.arange(200) >= 150, 4).astype(int)
+    held = replace(HELD, confusion=4 * HELD.confusion, independent=independent_rows(X, labels))
+    assert ends(held) == pytest.approx(exact_interval(20, 200))
+    assert held.stderr == pytest.approx(np.sqrt(0.1 * 0.9 / 200))
+
+
+def test_drift_moves_only_the_end_that_it_points_to():
+    low, high = exact_interval(20, 200)
+    # The second class has a quarter of the rows.
+    worse = replace(HELD, drift=np.array([0, 0.08]))
+    better = replace(HELD, drift=np.array([0, -0.08]))
+    assert ends(worse) == pytest.approx((low, high + 0.02))
+    assert ends(better) == pytest.approx((low - 0.02, high))
+
+
+def test_the_interval_allows_for_a_saved_model_that_is_worse_than_its_folds(tmp_path, monkeypatch):
+    """The folds' models make no error, and the saved one is made to miss half of the rows."""
+    y = np.arange(100) % 2
+    x = np.random.default_rng(0).normal(size=100) + 30 * y
+    pd.DataFrame({"x": x, "y": y}).to_csv(tmp_path / "t.csv", index=False)
+    table = read_labelled([tmp_path / "t.csv"], [], Reading("y"))
+    train = Holdout._train
+
+    def spoil_the_saved_model(self, rows):
+        model, fit = train(self, rows)
+        if len(rows) == 100:
+            model = Model(model.arrays | {"bias": np.float32([1e9])})
+        return model, fit
+
+    monkeypatch.setattr(Holdout, "_train", spoil_the_saved_model)
+    _, _, held = Holdout(table, Budget(bits=32), None, print).fit_and_assess()
+    assert held.plain.error == 0
+    # The folds share training rows, so their 100 answers count as 80.
+    assert ends(held) == pytest.approx((0, exact_interval(0, 80)[1] + 0.5))
