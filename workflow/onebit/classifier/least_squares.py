@@ -69,7 +69,11 @@ def _paths(problem: Problem, step: int, penalty: str) -> Iterator[_Path]:
 
 
 def _tall_ridge_paths(problem: Problem, step: int) -> Iterator[_Path]:
-    """By the normal equations: a model's are those of all rows, less those that it holds out."""
+    """By the normal equations: a model's are those of all rows, less those that it holds out.
+
+    `solve_path` gives the same weights, but it starts anew for each fold and certifies each
+    solution. On a thousand features that is four times as slow, and adds half to a fit's time.
+    """
     # The last group has the rows that no model holds out.
     groups = np.minimum(problem.fold, problem.folds)
     grams = []
