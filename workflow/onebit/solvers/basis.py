@@ -2,7 +2,8 @@
 
 The m free columns are `free[:m]`. T is the inverse of the lower Cholesky factor of their Gram
 matrix, so that TᵀT inverts it. Unlike two triangular solves, a product with TᵀT reads T only once,
-and a step's direction can be updated without reading it at all.
+and a step's direction can be updated without reading it at all. T gains or loses a column at every
+breakpoint, and LAPACK has no routine for either.
 
 The q fixed columns that may soon be freed are `candidates[:q]`, and `panel[:q, :m]` is
 G[candidates, free[order]], so that the product that tracks them reads no other entry.
@@ -30,8 +31,9 @@ MAX_SEGMENTS = 40
 _DEPENDENT = 1e-12
 # Updates of `solved` lose too many digits to a column with less than this share of its own.
 _FRAGILE = 1e-5
-# Not literals, for which Numba would compile a second copy of every kernel they are passed to.
-ZERO, NONE = cast(int, np.int64(0)), cast(int, np.int64(-1))
+# These stand for 0 and −1 (no index). Given a literal, Numba would compile a kernel a second time.
+ZERO = cast(int, np.int64(0))
+NONE = cast(int, np.int64(-1))
 
 
 class Work(NamedTuple):
@@ -57,26 +59,36 @@ class Work(NamedTuple):
 
 
 def allocate(d: int) -> Work:
-    # An odd number of cache lines to a row, or rows would evict each other.
-    width = (d + 7) // 8 * 8 | 8
+    """Scratch space for d columns, in one block of memory. A cache line holds 8 numbers."""
+    # A row takes an odd number of cache lines, or rows would evict each other from the cache.
+    lines = (d + 7) // 8
+    if lines % 2 == 0:
+        lines += 1
+    width = 8 * lines
     memory = np.empty((2 * d + 20) * width + 8)
-    rows = memory[-memory.ctypes.data % 64 // 8 :][: len(memory) - 8].reshape(-1, width)
-    vectors, T, panel = rows[:14], rows[14 : d + 17], rows[d + 17 :]
+    aligned = -memory.ctypes.data % 64 // 8  # the first entry that starts a cache line
+    rows = memory[aligned : aligned + len(memory) - 8].reshape(-1, width)
+    vectors = rows[:14]
+    T = rows[14 : d + 17]
+    panel = rows[d + 17 :]
     vectors[:] = 0.0
     indices = np.zeros((3, d), dtype=np.int64)
     return Work(T, panel, vectors[:2], vectors[2:4], *indices, *vectors[4:])
 
 
 @inlined
-def uneven(j: int) -> float:
-    """A number in [1, 2) with no simple relation to those of other columns."""
+def jitter(j: int) -> float:
+    """A fixed pseudo-random number in [1, 2) for column j, which breaks ties."""
     x = 0.6180339887498949 * (j + 1) ** 2
     return 1.0 + x - int(x)
 
 
 @inlined
 def set_tolerance(w: Floats, y_norm: float, least: float, segment: int, work: Work) -> None:
-    """The round-off in c, or `least`. It grows if repairs keep failing, so that they end."""
+    """Let each c stray by its round-off, or by `least` if that is more.
+
+    The tolerance grows with each segment at the same μ, so that the repairs come to an end.
+    """
     squares = 0.0
     for j in range(len(w)):
         squares += work.squares[j] * w[j] * w[j]
@@ -97,20 +109,24 @@ def combine(G: Floats, rows: Integers, weights: Floats, m: int, out: Floats) -> 
         for j in range(len(G)):
             out[j] += wa * G[a, j] + wb * G[b, j] + wc * G[c, j] + wd * G[d, j]
     for i in range(m - m % 4, m):
-        a, wa = rows[i], weights[i]
+        a = rows[i]
+        wa = weights[i]
         for j in range(len(G)):
             out[j] += wa * G[a, j]
 
 
 @inlined
 def _padded(count: int) -> int:
+    """`count`, rounded up to whole cache lines."""
     return (count + 7) // 8 * 8
 
 
 @inlined
 def track_candidates(m: int, q: int, work: Work) -> None:
     """change[:q] = G[candidates, free]·step, and up to three entries more, which mean nothing."""
-    panel, x, out = work.panel, work.scratch[0], work.change
+    panel = work.panel
+    x = work.scratch[0]
+    out = work.change
     for j in range(m):
         x[j] = work.step[uint64(work.order[j])]
     for i in range(0, q, 4):
@@ -126,7 +142,9 @@ def track_candidates(m: int, q: int, work: Work) -> None:
 @inlined
 def solve(vector: Floats, m: int, out: Floats, work: Work) -> float:
     """out = TᵀT·x, where x = vector[free] is left in `scratch[0]`. Return ‖Tx‖²."""
-    T, x, squares = work.T, work.scratch[0], 0.0
+    T = work.T
+    x = work.scratch[0]
+    squares = 0.0
     for j in range(m):
         x[j] = vector[uint64(work.free[j])]
     for j in range(m, _padded(m)):
@@ -153,6 +171,7 @@ def solve(vector: Floats, m: int, out: Floats, work: Work) -> float:
 
 @inlined
 def dot(a: Floats, b: Floats, m: int) -> float:
+    """a[:m]·b[:m]. NumPy's calls BLAS, which makes small `linf` paths a tenth slower."""
     total = 0.0
     for i in range(m):
         total += a[i] * b[i]
@@ -162,7 +181,9 @@ def dot(a: Floats, b: Floats, m: int) -> float:
 @inlined
 def add_candidate(G: Floats, work: Work, m: int, slot: int, j: int) -> None:
     """Put the fixed column j in a slot of the list of candidates."""
-    panel, free, order = work.panel, work.free, work.order
+    panel = work.panel
+    free = work.free
+    order = work.order
     work.candidates[slot] = j
     for i in range(m):
         panel[slot, i] = G[j, uint64(free[uint64(order[i])])]
@@ -190,7 +211,8 @@ def unexplained(entry: float, x: Floats, m: int, work: Work) -> float:
 @inlined
 def extend(x: Floats, rest: float, m: int, work: Work) -> None:
     """After `factor_column`: bring that column into x, given the `rest` that is `unexplained`."""
-    row, x[m] = work.T[m], 0.0
+    row = work.T[m]
+    x[m] = 0.0
     weight = rest * row[m]
     for i in range(m + 1):
         x[i] += weight * row[i]
@@ -199,9 +221,12 @@ def extend(x: Floats, rest: float, m: int, work: Work) -> None:
 @inlined
 def free_column(G: Floats, work: Work, m: int, q: int, slot: int) -> None:
     """After `factor_column`: make that candidate the free one at position m."""
-    panel, candidates = work.panel, work.candidates
-    work.free[m] = j = candidates[slot]
-    work.order[m], candidates[slot] = m, candidates[q - 1]
+    panel = work.panel
+    candidates = work.candidates
+    j = candidates[slot]
+    work.free[m] = j
+    work.order[m] = m
+    candidates[slot] = candidates[q - 1]
     for i in range(m):
         panel[slot, i] = panel[q - 1, i]
     for other in range(q - 1):
@@ -214,29 +239,42 @@ def fix_column(work: Work, m: int, q: int, at: int) -> bool:
 
     Givens rotations gather that column of T into one row, which is then dropped.
     """
-    T, dropped, free, order = work.T, work.scratch[1], work.free, work.order
-    one, first, square = uint64(1), uint64(at), work.squares[free[at]]
+    T = work.T
+    dropped = work.scratch[1]
+    free = work.free
+    order = work.order
+    one = uint64(1)
+    first = uint64(at)
+    square = work.squares[free[at]]
     for j in range(m):
         dropped[j] = T[at, j] if j < at else 0.0
     gathered = T[at, at]
     for i in range(at + 1, m):
         radius = np.sqrt(gathered**2 + T[i, at] ** 2)
-        cos, sin, gathered = gathered / radius, T[i, at] / radius, radius
+        cos = gathered / radius
+        sin = T[i, at] / radius
+        gathered = radius
         for j in range(at):
             a, b = dropped[j], T[i, j]
-            dropped[j], T[i - 1, j] = cos * a + sin * b, cos * b - sin * a
+            dropped[j] = cos * a + sin * b
+            T[i - 1, j] = cos * b - sin * a
         for u in range(first, uint64(i)):
             a, b = dropped[u], T[i, u + one]
-            dropped[u], T[i - 1, u] = cos * a + sin * b, cos * b - sin * a
+            dropped[u] = cos * a + sin * b
+            T[i - 1, u] = cos * b - sin * a
         free[i - 1] = free[i]
     for x in work.solved:
         weight = x[at] / gathered
         for j in range(m - 1):
-            x[j] = (x[j] if j < at else x[j + 1]) - weight * dropped[j]
+            kept = x[j] if j < at else x[j + 1]
+            x[j] = kept - weight * dropped[j]
+    # The panel's last column moves into the place of the deleted one.
     hole = ZERO
     for j in range(m):
-        hole += j * (order[j] == at)
-        order[j] -= order[j] > at
+        if order[j] == at:
+            hole = j
+        elif order[j] > at:
+            order[j] -= 1
     order[hole] = order[m - 1]
     for slot in range(q):
         work.panel[slot, hole] = work.panel[slot, m - 1]
@@ -253,13 +291,15 @@ def is_dependent(pivot: float, square: float) -> bool:
 def append(G: Floats, work: Work, m: int, j: int) -> None:
     """Make column j the free one at position m, while there are no candidates."""
     factor_column(G, j, m, work)
-    work.free[m], work.order[m] = j, m
+    work.free[m] = j
+    work.order[m] = m
 
 
 @inlined
 def fit_free_columns(G: Floats, w: Floats, m: int, work: Work) -> None:
     """c = G[:, free]·w[free], which the caller subtracts from b."""
-    step, free = work.step, work.free
+    step = work.step
+    free = work.free
     for i in range(m):
         step[i] = w[free[i]]
     combine(G, free, step, m, work.c)
@@ -268,4 +308,6 @@ def fit_free_columns(G: Floats, w: Floats, m: int, work: Work) -> None:
 @inlined
 def share_to_bound(room: float, end: float) -> float:
     """The share of a step at which a slack that goes from `room` to `end` is used up."""
-    return max(room, 0.0) / (room - end) if end < min(room, 0.0) else 1.0
+    if end < min(room, 0.0):
+        return max(room, 0.0) / (room - end)
+    return 1.0

@@ -71,7 +71,8 @@ def gap_bound(
 
 def _of_any_loss(problem: Problem, W: Floats, lambdas: Floats) -> Certificate:
     """The definition, one λ at a time."""
-    X, Y = problem.X, problem.Y
+    X = problem.X
+    Y = problem.Y
     objective = np.empty((len(W), Y.shape[1]))
     dual = np.empty_like(objective)
     for at, (weights, lam) in enumerate(zip(W, lambdas[:, None], strict=True)):

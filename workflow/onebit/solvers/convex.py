@@ -59,8 +59,11 @@ def _solve_each(
     R, targets = reduce_rows(X, Y)
     R = R[:, used]
     for at, label in np.argwhere(needed):
-        y, lam = targets[:, label], lambdas[at]
-        w = program(penalty, R, y, lam) if y.any() else np.zeros(R.shape[1])
+        y = targets[:, label]
+        lam = lambdas[at]
+        if not y.any():
+            continue
+        w = program(penalty, R, y, lam)
         W[at, used, label] = np.nan if w is None else penalty.polish(R, y, w, lam)
     return W
 
@@ -113,25 +116,32 @@ class _FirstOrder:
     def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
         if lam < _FIRST_ORDER_FROM * penalty.lambda_max((y @ X)[:, None])[0]:
             return None
-        size, norm = np.linalg.norm(y), _column_norm(X)
+        y_norm = np.linalg.norm(y)
+        x_norm = _column_norm(X)
         if X is not self.X:
-            self.X, self.v = X, cp.Variable(X.shape[1])
-            self.y, self.weight = cp.Parameter(len(y)), cp.Parameter(nonneg=True)
-            loss = cp.sum_squares(X / norm @ self.v - self.y)
+            self.X = X
+            self.v = cp.Variable(X.shape[1])
+            self.y = cp.Parameter(len(y))
+            self.weight = cp.Parameter(nonneg=True)
+            loss = cp.sum_squares(X / x_norm @ self.v - self.y)
             self.problem = cp.Problem(
                 cp.Minimize(loss + self.weight * penalty.expression(cp, self.v))
             )
-        self.y.value, self.weight.value = y / size, lam / size**2 * (size / norm) ** penalty.degree
-        return size / norm * self.v.value if _solved(self.problem, _OSQP) else None
+        self.y.value = y / y_norm
+        self.weight.value = lam / y_norm**2 * (y_norm / x_norm) ** penalty.degree
+        return y_norm / x_norm * self.v.value if _solved(self.problem, _OSQP) else None
 
 
 def _interior_point(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+    """The program with the fewest unknowns that the penalty allows."""
     n, d = X.shape
     if penalty.dual_is_box:
         return _dual(X, y, lam)
     if penalty.dual_is_quadratic and d > n:
         return _kernel(X, y, lam)
-    return _gram(penalty, X, y, lam) if d < 3 * n else _primal(penalty, X, y, lam, _PIQP)
+    if d < 3 * n:
+        return _gram(penalty, X, y, lam)
+    return _primal(penalty, X, y, lam, _PIQP)
 
 
 def _primal(
@@ -143,41 +153,49 @@ def _primal(
     unit_columns: bool = False,
 ) -> Floats | None:
     """‖Xw − y‖² + λ f(w)."""
-    size = np.linalg.norm(y)
-    unit = size / (np.linalg.norm(X, axis=0) if unit_columns else _column_norm(X))
+    y_norm = np.linalg.norm(y)
+    unit = y_norm / (np.linalg.norm(X, axis=0) if unit_columns else _column_norm(X))
     v = cp.Variable(X.shape[1])
-    loss = cp.sum_squares((X * (unit / size)) @ v - y / size)
-    solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / size**2), [], options)
+    loss = cp.sum_squares((X * (unit / y_norm)) @ v - y / y_norm)
+    solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / y_norm**2), [], options)
     return unit * v.value if solved else None
 
 
 def _gram(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
     """wᵀXᵀXw − 2yᵀXw + λ f(w): one dense block, which a supernodal solver factors quickly."""
-    size = np.linalg.norm(y)
-    unit = size / _column_norm(X)
-    A, v = X * (unit / size), cp.Variable(X.shape[1])
-    loss = cp.quad_form(v, cp.psd_wrap(A.T @ A)) - 2 * (y / size @ A) @ v
-    solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / size**2), [], _CLARABEL_FAST)
+    y_norm = np.linalg.norm(y)
+    unit = y_norm / _column_norm(X)
+    A = X * (unit / y_norm)
+    v = cp.Variable(X.shape[1])
+    loss = cp.quad_form(v, cp.psd_wrap(A.T @ A)) - 2 * (y / y_norm @ A) @ v
+    solved = _minimise(
+        loss + _scaled_penalty(penalty, v, unit, lam / y_norm**2), [], _CLARABEL_FAST
+    )
     return unit * v.value if solved else None
 
 
 def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:
     """Project y onto |Xᵀθ| ≤ λ/2, which has only n unknowns. The multipliers are w."""
-    size, norm = np.linalg.norm(y), _column_norm(X)
-    theta, limit = cp.Variable(len(y)), lam / (2 * size * norm)
-    upper, lower = (X.T / norm) @ theta <= limit, (X.T / -norm) @ theta <= limit
-    distance = cp.sum_squares(theta) / 2 - (y / size) @ theta
+    y_norm = np.linalg.norm(y)
+    x_norm = _column_norm(X)
+    theta = cp.Variable(len(y))
+    limit = lam / (2 * y_norm * x_norm)
+    upper = (X.T / x_norm) @ theta <= limit
+    lower = (X.T / -x_norm) @ theta <= limit
+    distance = cp.sum_squares(theta) / 2 - (y / y_norm) @ theta
     solved = _minimise(distance, [upper, lower], _PIQP_DENSE)
-    return size / norm * (upper.dual_value - lower.dual_value) if solved else None
+    return y_norm / x_norm * (upper.dual_value - lower.dual_value) if solved else None
 
 
 def _kernel(X: Floats, y: Floats, lam: float) -> Floats | None:
     """θᵀ(XXᵀ + λI)θ − 2yᵀθ, the dual of ridge, which has only n unknowns. Then w = Xᵀθ."""
     K = X @ X.T + lam * np.eye(len(y))
-    size, unit, theta = np.linalg.norm(y), K.diagonal().mean(), cp.Variable(len(y))
-    objective = cp.quad_form(theta, cp.psd_wrap(K / unit)) - 2 * (y / size) @ theta
+    y_norm = np.linalg.norm(y)
+    unit = K.diagonal().mean()
+    theta = cp.Variable(len(y))
+    objective = cp.quad_form(theta, cp.psd_wrap(K / unit)) - 2 * (y / y_norm) @ theta
     solved = _minimise(objective, [], _PIQP_DENSE)
-    return size / unit * (np.asarray(theta.value) @ X) if solved else None
+    return y_norm / unit * (np.asarray(theta.value) @ X) if solved else None
 
 
 def _column_norm(X: Floats) -> float:

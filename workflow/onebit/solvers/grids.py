@@ -33,14 +33,18 @@ def auto_grid(penalty: Penalty, XtY: Floats, trace: float, rank: int) -> list[fl
 
 def mixture_grid(penalty: Penalty, mixture: Mixture) -> list[float]:
     """`auto_grid` of a typical draw: the entries of XᵀY_ℓ are normal, so take their quantiles."""
-    d, n, k, m = mixture.d, mixture.n, mixture.k, mixture.m
-    r, c, sigma = mixture.r, mixture.c, float(np.sqrt(np.mean(np.square(mixture.sigma))))
+    d, n, k = mixture.d, mixture.n, mixture.k
+    r, c = mixture.r, mixture.c
+    sigma = float(np.sqrt(np.mean(np.square(mixture.sigma))))
+    # m rows have the label, and `purity` is the chance that two of them are of the same class.
+    m = mixture.m
     purity = (1 - c) ** 2 + c**2 / (k - 1)
     if mixture.priors or mixture.transition:
         flips = mixture.transition or np.where(np.eye(k), 1 - c, c / (k - 1))
         rows = n * np.array(mixture.priors or [1 / k])[:, None] * flips
         commonest = rows[:, rows.sum(axis=0).argmax()]
-        m, purity = commonest.sum(), commonest @ commonest / commonest.sum() ** 2
+        m = commonest.sum()
+        purity = commonest @ commonest / commonest.sum() ** 2
     if mixture.sampling == "iid":
         m += 2 * np.sqrt(m)  # the commonest label sets λ_max
     overlap = r + (1 - r) * purity
@@ -64,5 +68,11 @@ def check_point(penalty: str, XtY: Floats, lambdas: Floats, position: float) -> 
     """
     lambda_max = PENALTIES[penalty].lambda_max(XtY).min()
     below = lambdas[lambdas < lambda_max]
-    pool = next(p for p in (below[below >= 1e-4 * lambda_max], below, lambdas) if len(p))
+    accurate = below[below >= 1e-4 * lambda_max]
+    if len(accurate):
+        pool = accurate
+    elif len(below):
+        pool = below
+    else:
+        pool = lambdas
     return float(pool[int(position * len(pool))])

@@ -21,11 +21,11 @@ from onebit.solvers.basis import (
     fix_column,
     free_column,
     is_dependent,
+    jitter,
     set_tolerance,
     share_to_bound,
     solve,
     track_candidates,
-    uneven,
     unexplained,
 )
 
@@ -48,10 +48,14 @@ def follow(
     work: Work,
 ) -> None:
     """From w, the solution at μ = `start`, fill W and C with w and c at the descending `mus`."""
-    sign, c = work.sign, work.c
-    d, m = len(w), ZERO
+    sign = work.sign
+    c = work.c
+    d = len(w)
+    m = ZERO
     for j in range(d):
-        c[j], sign[j], work.squares[j] = b[j], np.sign(w[j]), G[j, j]
+        c[j] = b[j]
+        sign[j] = np.sign(w[j])
+        work.squares[j] = G[j, j]
         if w[j] != 0:
             append(G, work, m, j)
             m += 1
@@ -69,12 +73,15 @@ def follow(
             m = _segment(G, start, mu, w, m, work)
             start = mu
         for j in range(W.shape[1]):
-            W[point, j], C[point, j] = w[j], c[j]
+            W[point, j] = w[j]
+            C[point, j] = c[j]
 
 
 @inlined
 def _is_optimal(mu: float, d: int, work: Work) -> bool:
-    sign, c, tolerance = work.sign, work.c, work.tolerance
+    sign = work.sign
+    c = work.c
+    tolerance = work.tolerance
     optimal = True
     for j in range(d):
         error = abs(c[j]) - mu if sign[j] == 0 else abs(c[j] - mu * sign[j])
@@ -85,10 +92,13 @@ def _is_optimal(mu: float, d: int, work: Work) -> bool:
 @inlined
 def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) -> int:
     """Go from the solution at `now` to that at μ, changing the free set at each breakpoint."""
-    free, q = work.free, _screen(G, now, mu, m, work)
+    free = work.free
+    q = _screen(G, now, mu, m, work)
     z = work.solved[0]
 
-    newest, dependent, accurate = NONE, False, False
+    newest = NONE
+    dependent = False
+    accurate = False
     for _ in range(_STEPS_A_COLUMN * len(w) + 100):
         _direction(mu, accurate, z, m, q, work)
         accurate = True
@@ -104,14 +114,17 @@ def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) ->
         _advance(share, mu, w, z, m, q, work)
 
         if entering >= 0:
-            # If this step was blocked at once, the next candidates wait for their own turn.
+            # After a step of length zero, free only one column, so that ties cannot cycle.
             most = _BATCH if share > 0 else 1
             freed, dependent = _pivot_in(G, mu, entering, side, most, z, m, q, work)
             newest = free[m] if freed == 1 else NONE
-            m, q = m + freed, q - freed
+            m += freed
+            q -= freed
         elif leaving >= 0:
             q, accurate = _pivot_out(G, now, leaving, newest, w, m, q, work)
-            m, newest, dependent = m - 1, NONE, False
+            m -= 1
+            newest = NONE
+            dependent = False
         else:
             break
     return m
@@ -120,11 +133,14 @@ def _segment(G: Floats, now: float, mu: float, w: Floats, m: int, work: Work) ->
 @inlined
 def _screen(G: Floats, now: float, mu: float, m: int, work: Work) -> int:
     """Make candidates of the fixed columns whose c is near ±μ, and return how many there are."""
-    sign, c, squares = work.sign, work.c, work.squares
-    near, q = min(mu - 0.5 * (now - mu), 0.95 * mu), ZERO
+    sign = work.sign
+    c = work.c
+    squares = work.squares
+    near = min(mu - 0.5 * (now - mu), 0.95 * mu)
+    q = ZERO
     for j in range(len(G)):
         if sign[j] == 0 and squares[j] > 0 and abs(c[j]) >= near:
-            limit = now * (1 - TIE_BREAK * uneven(j))
+            limit = now * (1 - TIE_BREAK * jitter(j))
             work.perturbed[j] = min(max(c[j], -limit), limit)
             add_candidate(G, work, m, q, j)
             q += 1
@@ -146,39 +162,56 @@ def _direction(mu: float, accurate: bool, z: Floats, m: int, q: int, work: Work)
 @inlined
 def _ratio_test_free(w: Floats, m: int, work: Work) -> tuple[float, int]:
     """The share of the step at which a free weight first reaches zero, and its position."""
-    free, sign, step, negligible = work.free, work.sign, work.step, work.negligible
-    share, leaving = np.inf, NONE
+    free = work.free
+    sign = work.sign
+    step = work.step
+    negligible = work.negligible
+    share = np.inf
+    leaving = NONE
     for i in range(m):
         j = free[i]
         end = sign[j] * (w[j] + step[i])
         if end < negligible[j]:
             reach = share_to_bound(sign[j] * w[j], end)
             if reach < share:
-                share, leaving = reach, i
+                share = reach
+                leaving = i
     return share, leaving
 
 
 @inlined
 def _ratio_test_fixed(share: float, now: float, mu: float, q: int, work: Work) -> tuple[float, int]:
     """The slot of a candidate whose c reaches its bound before `share`, and the share then."""
-    candidates, c, change, reach = work.candidates, work.c, work.change, work.reach
-    perturbed, tolerance, entering = work.perturbed, work.tolerance, NONE
+    candidates = work.candidates
+    c = work.c
+    change = work.change
+    reach = work.reach
+    perturbed = work.perturbed
+    tolerance = work.tolerance
+    entering = NONE
     for slot in range(q):
         j = candidates[slot]
-        end, reach[j] = c[j] - change[slot], np.inf
+        end = c[j] - change[slot]
+        reach[j] = np.inf
         if abs(end) > mu + tolerance[j]:
             room = max(now - np.sign(end) * perturbed[j], 0.0)
             reach[j] = room / (room + abs(end) - mu)
             if reach[j] < share:
-                share, entering = reach[j], slot
+                share = reach[j]
+                entering = slot
     return share, entering
 
 
 @inlined
 def _advance(share: float, mu: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> None:
     """Take this share of the step."""
-    free, candidates, step, change = work.free, work.candidates, work.step, work.change
-    sign, c, perturbed = work.sign, work.c, work.perturbed
+    free = work.free
+    candidates = work.candidates
+    step = work.step
+    change = work.change
+    sign = work.sign
+    c = work.c
+    perturbed = work.perturbed
     for i in range(m):
         j = free[i]
         w[j] += share * step[i]
@@ -196,27 +229,37 @@ def _pivot_in(
 ) -> tuple[int, bool]:
     """Free the candidate in `slot`. Return how many were freed, and whether the last is dependent.
 
-    Only the end of a segment matters, so those next in line are freed too, while they need it.
+    Only the end of a segment must be exact, so up to `most` candidates are freed at once, in the
+    order in which they would reach their bounds, for as long as each would end out of bounds.
     """
-    candidates, c, squares, reach = work.candidates, work.c, work.squares, work.reach
-    freed, dependent = ZERO, False
+    candidates = work.candidates
+    c = work.c
+    squares = work.squares
+    reach = work.reach
+    freed = ZERO
+    dependent = False
     while slot >= 0 and freed < most:
         j = candidates[slot]
-        pivot, rest = factor_column(G, j, m, work), unexplained(c[j] - mu * side, z, m, work)
+        pivot = factor_column(G, j, m, work)
+        rest = unexplained(c[j] - mu * side, z, m, work)
         needed = side * rest > work.tolerance[j] and pivot > _BATCH_PIVOT * squares[j]
         if freed > 0 and not needed:
             break
         extend(z, rest, m, work)
         free_column(G, work, m, q, slot)
         work.sign[j] = side
-        m, q, freed = m + 1, q - 1, freed + 1
+        m += 1
+        q -= 1
+        freed += 1
         dependent = is_dependent(pivot, squares[j])
         if not needed:
             break
-        slot, soonest = NONE, 1.0
+        slot = NONE
+        soonest = 1.0
         for other in range(q):
             if reach[candidates[other]] < soonest:
-                slot, soonest = other, reach[candidates[other]]
+                slot = other
+                soonest = reach[candidates[other]]
         side = np.sign(c[candidates[slot]])
     return freed, dependent
 
@@ -230,9 +273,12 @@ def _pivot_out(
     Return the number of candidates, and whether `solved` is still accurate.
     """
     j = work.free[leaving]
-    work.perturbed[j], w[j], work.sign[j] = now * work.sign[j], 0.0, 0.0
+    work.perturbed[j] = now * work.sign[j]
+    w[j] = 0.0
+    work.sign[j] = 0.0
     accurate = fix_column(work, m, q, leaving)
-    # A column that turns straight back was freed by round-off, and would be again.
+    # A column that is fixed right after being freed was freed by round-off. It does not become a
+    # candidate again, or the two steps would repeat for ever.
     if j == newest:
         return q, accurate
     add_candidate(G, work, m - 1, q, j)

@@ -16,8 +16,9 @@ from onebit.common.arrays import Floats, Integers
 _TIED = 1e-7  # a c this small beside the mean |c| counts as zero; counting too many does no harm
 _NULL = 1e-13  # the pivot of a unit column that depends on others
 _ZERO = 1e-10  # a weight this small beside the boundary has only round-off for a sign
-_SLACK, _MINOR = 1e-9, 1e-3
-_MANY_DEPENDENCES = 64
+_SLACK = 1e-9  # the round-off allowed in a null vector, and in a bound of ±1
+_MINOR = 1e-3  # a column with a smaller part in the null space is left out at first
+_MANY_DEPENDENCES = 64  # from so many, it pays to split them into independent blocks
 
 Block = tuple[Integers, Floats]  # some columns, and an orthonormal basis of their null space
 
@@ -47,31 +48,37 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
     `squares` are the columns' squared norms. `vertices` says that the weights inside the boundary
     have independent columns, as on a path; only a tie on the boundary then leaves a choice.
     """
-    size, slack = np.abs(W), np.abs(C)
+    size = np.abs(W)
+    slack = np.abs(C)
     t = size.max(axis=1, keepdims=True)
     noise = 1e-14 * np.sqrt(squares) * np.sqrt(W**2 @ squares)[:, None]
     tied = (size == t) & (slack <= _TIED * slack.mean(axis=1, keepdims=True) + noise)
     movable = (tied | (size < t)) & (squares > 0) & (t > 0)
     ties = np.count_nonzero(tied & movable, axis=1)
-    # The same few columns recur along a path, and a search among them is cheap and accurate.
-    suspects = np.zeros(len(squares), dtype=bool)
+    # The same few columns are dependent all along a path. They are searched first, which is
+    # cheaper and more accurate than searching all.
+    known = np.zeros(len(squares), dtype=bool)
     remembered = lru_cache(2)(lambda columns: _null_space(np.frombuffer(columns, int), gram))
 
     def search(among: NDArray[np.bool_]) -> list[Block]:
         return remembered(np.flatnonzero(among).tobytes())
 
-    for point in np.flatnonzero(ties if vertices else movable.any(axis=1))[::-1]:
-        blocks = search(movable[point] & suspects)
+    may_move = ties > 0 if vertices else movable.any(axis=1)
+    for point in np.flatnonzero(may_move)[::-1]:
+        blocks = search(movable[point] & known)
         if not vertices or _dimension(blocks) < ties[point]:
             whole = search(movable[point])
-            # Noise in nearly equal columns gives all others a small part, which may not be needed.
+            # Round-off in nearly equal columns gives every other column a small part in the null
+            # space. Leave those out, unless the null space then shrinks.
             for least in (_MINOR, 0):
                 for columns, basis in whole:
-                    suspects[columns[np.linalg.norm(basis, axis=1) >= least]] = True
-                if _dimension(blocks := search(movable[point] & suspects)) >= _dimension(whole):
+                    known[columns[np.linalg.norm(basis, axis=1) >= least]] = True
+                blocks = search(movable[point] & known)
+                if _dimension(blocks) >= _dimension(whole):
                     break
         if blocks:
-            w, moved = W[point], np.concatenate([columns for columns, _ in blocks])
+            w = W[point]
+            moved = np.concatenate([columns for columns, _ in blocks])
             parts = [_shortest(w[columns] / t[point], basis) for columns, basis in blocks]
             shortest = t[point] * np.concatenate(parts)
             # Columns that are only nearly dependent leave no choice, since moving would change c.
@@ -116,7 +123,8 @@ def _separate(linked: NDArray[np.bool_]) -> list[tuple[Integers, Integers]]:
 
     i, j = np.nonzero(linked)
     graph = coo_array((np.ones(len(i)), (i, rows + j)), shape=(rows + count, rows + count))
-    of_row, of_column = np.split(csgraph.connected_components(graph, directed=False)[1], [rows])
+    _, parts = csgraph.connected_components(graph, directed=False)
+    of_row, of_column = np.split(parts, [rows])
     return [(np.flatnonzero(of_row == p), np.flatnonzero(of_column == p)) for p in set(of_column)]
 
 

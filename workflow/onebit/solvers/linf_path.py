@@ -27,11 +27,11 @@ from onebit.solvers.basis import (
     fix_column,
     free_column,
     is_dependent,
+    jitter,
     set_tolerance,
     share_to_bound,
     solve,
     track_candidates,
-    uneven,
     unexplained,
 )
 
@@ -56,8 +56,11 @@ def follow(
 
     Entries of w past the width of W stay on the boundary, whatever their c.
     """
-    sign, c, g = work.sign, work.c, work.g
-    d, movable = len(w), W.shape[1]
+    sign = work.sign
+    c = work.c
+    g = work.g
+    d = len(w)
+    movable = W.shape[1]
     t, m = _factor_start(G, w, work)
     summed_at = np.inf
     for point in range(len(mus)):
@@ -65,7 +68,9 @@ def follow(
         # The first segment reaches μ; any others repair drift, or a column that was no candidate.
         for segment in range(MAX_SEGMENTS):
             if not t > 0:
-                t, m, start = 0.0, 0, _restart_at_zero(b, w, movable, work)
+                t = 0.0
+                m = 0
+                start = _restart_at_zero(b, w, movable, work)
             if segment > 0 or point == 0 or t == 0:
                 if mu < summed_at / 4 or segment > 2 or t == 0:
                     _sum_boundary(G, work)
@@ -79,15 +84,20 @@ def follow(
             m, t = _segment(G, start, mu, w, t, m, movable, work)
             start = mu
             for j in range(d):
-                w[j] = sign[j] * t if sign[j] != 0 else min(max(w[j], -t), t)
+                if sign[j] != 0:
+                    w[j] = sign[j] * t
+                else:
+                    w[j] = min(max(w[j], -t), t)
         for j in range(movable):
-            W[point, j], C[point, j] = w[j], c[j]
+            W[point, j] = w[j]
+            C[point, j] = c[j]
 
 
 @inlined
 def _factor_start(G: Floats, w: Floats, work: Work) -> tuple[float, int]:
     """Find the boundary of w and factor its free columns. Return t and their number."""
-    t, m = 0.0, ZERO
+    t = 0.0
+    m = ZERO
     for j in range(len(w)):
         t = max(t, abs(w[j]))
     for j in range(len(w)):
@@ -102,9 +112,15 @@ def _factor_start(G: Floats, w: Floats, work: Work) -> tuple[float, int]:
 @inlined
 def _restart_at_zero(b: Floats, w: Floats, movable: int, work: Work) -> float:
     """Put every weight on a boundary of t = 0, and return the μ at which the path leaves it."""
-    sign, mu_max = work.sign, 0.0
+    sign = work.sign
+    mu_max = 0.0
     for j in range(len(w)):
-        sign[j] = 0.0 if work.squares[j] == 0 else -1.0 if b[j] < 0 and j < movable else 1.0
+        if work.squares[j] == 0:
+            sign[j] = 0.0
+        elif b[j] < 0 and j < movable:
+            sign[j] = -1.0
+        else:
+            sign[j] = 1.0
         w[j] = 0.0
         mu_max += sign[j] * b[j]
     return mu_max
@@ -112,35 +128,51 @@ def _restart_at_zero(b: Floats, w: Floats, movable: int, work: Work) -> float:
 
 @inlined
 def _is_optimal(mu: float, t: float, d: int, movable: int, work: Work) -> bool:
-    sign, c, tolerance = work.sign, work.c, work.tolerance
-    optimal, excess, allowed = True, dot(sign, c, d) - mu, 0.0
+    sign = work.sign
+    c = work.c
+    tolerance = work.tolerance
+    optimal = True
+    excess = dot(sign, c, d) - mu
+    allowed = 0.0
     for j in range(d):
         error = abs(c[j]) if sign[j] == 0 else -sign[j] * c[j]
         optimal &= error <= tolerance[j] or j >= movable
         allowed += abs(sign[j]) * tolerance[j]
-    return optimal and (abs(excess) if t > 0 else excess) <= allowed
+    # The boundary's s·c must sum to μ. At w = 0 they may sum to less.
+    if t > 0:
+        excess = abs(excess)
+    return optimal and excess <= allowed
 
 
 @inlined
 def _sum_boundary(G: Floats, work: Work) -> None:
     """g = Gs, afresh."""
-    rows, signs, count = np.empty(len(G), np.int64), work.change, ZERO
+    rows = np.empty(len(G), np.int64)
+    signs = work.change
+    count = ZERO
     for j in range(len(G)):
-        rows[count], signs[count] = j, work.sign[j]
-        count += work.sign[j] != 0
+        if work.sign[j] != 0:
+            rows[count] = j
+            signs[count] = work.sign[j]
+            count += 1
     combine(G, rows, signs, count, work.g)
 
 
 @inlined
 def _measure_boundary(d: int, movable: int, work: Work) -> tuple[int, float, float]:
     """How many columns are on the boundary, its mass Σ‖xⱼ‖², and Σ|c| over those that may move."""
-    sign, squares, c = work.sign, work.squares, work.c
-    count, mass, slack = 0, 0.0, 0.0
+    sign = work.sign
+    squares = work.squares
+    c = work.c
+    count = 0
+    mass = 0.0
+    slack = 0.0
     for j in range(d):
         if sign[j] != 0:
             count += 1
             mass += squares[j]
-            slack += abs(c[j]) if j < movable else 0.0
+            if j < movable:
+                slack += abs(c[j])
     return count, mass, slack
 
 
@@ -156,12 +188,21 @@ def _segment(
     G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
 ) -> tuple[int, float]:
     """Go from the solution at `start` to that at μ, changing the free set at each breakpoint."""
-    sign, c, g, z, u, d = work.sign, work.c, work.g, work.solved[0], work.solved[1], len(w)
+    sign = work.sign
+    c = work.c
+    g = work.g
+    z = work.solved[0]
+    u = work.solved[1]
+    d = len(w)
     fixed, mass, slack = _measure_boundary(d, movable, work)
     q = _screen(G, start, mu, max(slack, TIE_BREAK * mu) / fixed, m, movable, work)
-    excess, peak = dot(sign, c, d) - mu, mass
+    excess = dot(sign, c, d) - mu
+    peak = mass
 
-    newest, newest_side, dependent, accurate = NONE, 0.0, False, False
+    newest = NONE
+    newest_side = 0.0
+    dependent = False
+    accurate = False
     for _ in range(_STEPS_A_COLUMN * d + 100):
         if not accurate:
             _solve_afresh(m, work)
@@ -180,27 +221,42 @@ def _segment(
             break
 
         if entering >= 0:
-            newest = j = work.candidates[entering]
-            newest_side, turn, w[j] = sign[j], -sign[j], sign[j] * t
+            j = work.candidates[entering]
+            newest = j
+            newest_side = sign[j]
+            sign_change = -sign[j]
+            w[j] = sign[j] * t
             dependent = _pivot_in(G, entering, z, u, m, q, work)
-            m, q, fixed, mass = m + 1, q - 1, fixed - 1, mass - work.squares[j]
+            m += 1
+            q -= 1
+            fixed -= 1
+            mass -= work.squares[j]
         else:
-            j, turn = work.free[leaving], side
-            # A column that turns straight back was freed by round-off, and would be again.
+            j = work.free[leaving]
+            sign_change = side
+            # A column that returns at once to the side that it left was freed by round-off. It
+            # does not become a candidate again, or the two steps would repeat for ever.
             may_return = j != newest or side != newest_side
             accurate = _pivot_out(G, leaving, side, may_return, u, m, q, work)
-            m, q, fixed, mass = m - 1, q + may_return, fixed + 1, mass + work.squares[j]
-            newest, dependent, peak = NONE, False, max(peak, mass)
+            if may_return:
+                q += 1
+            m -= 1
+            fixed += 1
+            mass += work.squares[j]
+            newest = NONE
+            dependent = False
+            peak = max(peak, mass)
 
-        sign[j] += turn
-        excess += turn * c[j]
+        sign[j] += sign_change
+        excess += sign_change * c[j]
         for i in range(d):
-            g[i] += turn * G[j, i]
+            g[i] += sign_change * G[j, i]
         if mass < _MASS_DROP * peak:
-            # Columns far larger than the rest have left, and their round-off must not stay.
+            # Columns far larger than the rest have left, and g still holds their round-off.
             _sum_boundary(G, work)
             accurate = False
-            peak = mass = _measure_boundary(d, movable, work)[1]
+            _, mass, _ = _measure_boundary(d, movable, work)
+            peak = mass
     return m, t
 
 
@@ -209,11 +265,16 @@ def _screen(
     G: Floats, start: float, mu: float, typical: float, m: int, movable: int, work: Work
 ) -> int:
     """Make candidates of the fixed columns whose s·c is near 0, and return how many there are."""
-    sign, c, q = work.sign, work.c, ZERO
-    near = np.inf if mu < 0.6 * start or movable < len(G) else typical * max(1 - mu / start, 0.2)
+    sign = work.sign
+    c = work.c
+    q = ZERO
+    near = typical * max(1 - mu / start, 0.2)
+    # On a long segment, or on a working set, every fixed column is a candidate.
+    if mu < 0.6 * start or movable < len(G):
+        near = np.inf
     for j in range(movable):
         if sign[j] != 0 and sign[j] * c[j] < near:
-            work.perturbed[j] = max(sign[j] * c[j], TIE_BREAK * typical * uneven(j))
+            work.perturbed[j] = max(sign[j] * c[j], TIE_BREAK * typical * jitter(j))
             add_candidate(G, work, m, q, j)
             q += 1
     return q
@@ -224,7 +285,8 @@ def _direction(
     excess: float, mass: float, z: Floats, u: Floats, d: int, m: int, q: int, work: Work
 ) -> float:
     """The Newton step of the free weights and its change in c. Return the step of t."""
-    step, h = work.step, dot(work.sign, work.g, d)
+    step = work.step
+    h = dot(work.sign, work.g, d)
     explained = 0.0
     for i in range(m):
         coupling = work.g[uint64(work.free[i])]
@@ -242,8 +304,12 @@ def _ratio_test_free(
     w: Floats, t: float, rise: float, m: int, work: Work
 ) -> tuple[float, int, float]:
     """The share of the step at which a free weight first reaches ±t, its position and its side."""
-    free, step, negligible = work.free, work.step, work.negligible
-    share, leaving, side = np.inf, NONE, 0.0
+    free = work.free
+    step = work.step
+    negligible = work.negligible
+    share = np.inf
+    leaving = NONE
+    side = 0.0
     for i in range(m):
         j = free[i]
         if t + rise - abs(w[j] + step[i]) < negligible[j]:
@@ -251,7 +317,9 @@ def _ratio_test_free(
             room = t - toward * w[j]
             reach = share_to_bound(room, room + rise - toward * step[i])
             if reach < share:
-                share, leaving, side = reach, i, toward
+                share = reach
+                leaving = i
+                side = toward
     return share, leaving, side
 
 
@@ -263,8 +331,14 @@ def _ratio_test_fixed(
 
     In the same pass, each candidate's change of c gets the boundary's part.
     """
-    candidates, change, sign, c, g = work.candidates, work.change, work.sign, work.c, work.g
-    perturbed, tolerance, entering = work.perturbed, work.tolerance, NONE
+    candidates = work.candidates
+    change = work.change
+    sign = work.sign
+    c = work.c
+    g = work.g
+    perturbed = work.perturbed
+    tolerance = work.tolerance
+    entering = NONE
     for slot in range(q):
         j = candidates[slot]
         change[slot] += rise * g[j]
@@ -272,15 +346,21 @@ def _ratio_test_fixed(
         if end < -tolerance[j] and admitting:
             room = max(perturbed[j], 0.0)
             if room / (room - end) < share:
-                share, entering = room / (room - end), slot
+                share = room / (room - end)
+                entering = slot
     return share, entering
 
 
 @inlined
 def _advance(share: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> None:
     """Take this share of the step."""
-    free, candidates, step, change = work.free, work.candidates, work.step, work.change
-    sign, c, perturbed = work.sign, work.c, work.perturbed
+    free = work.free
+    candidates = work.candidates
+    step = work.step
+    change = work.change
+    sign = work.sign
+    c = work.c
+    perturbed = work.perturbed
     for i in range(m):
         w[free[i]] += share * step[i]
         c[free[i]] *= 1 - share

@@ -248,7 +248,9 @@ class MaxNorm(Norm):
     def face(self, w: Floats) -> Face:
         """The weights on the boundary can only move together."""
         free = np.abs(w) < np.abs(w).max()
-        return Face(free, np.sign(w) * ~free if w.any() else None)
+        if not w.any():
+            return Face(free)
+        return Face(free, along=np.where(free, 0.0, np.sign(w)))
 
     def minimise(self, H: Floats, h: Floats, lam: float, start: Floats) -> Floats:
         from onebit.solvers.homotopy import Linf

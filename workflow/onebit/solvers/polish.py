@@ -22,7 +22,7 @@ _MAX_CORRECTIONS = 500  # a handful as a rule, but each near-copy of a column ca
 
 
 def polish_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
-    """Nothing is fixed, but a back end's own damping biases w when λ is tiny. Restore c = λw."""
+    """Restore c = λw by Newton steps, since a back end's own damping biases w when λ is tiny."""
     wide = X.shape[1] > len(X)
     gram = X @ X.T if wide else X.T @ X
     if lam < 1e-14 * gram.trace():
@@ -38,6 +38,7 @@ def polish_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
 
 
 def polish_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
+    """The minimiser near w, with exact zeros."""
     squares = np.einsum("nd,nd->d", X, X)
     slack = mu - np.abs(X.T @ (y - X @ w))
     return _first_settled(
@@ -48,7 +49,9 @@ def polish_l1(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
 
 
 def polish_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
-    squares, t = np.einsum("nd,nd->d", X, X), np.abs(w).max()
+    """The minimiser near w, with its boundary weights exactly equal in magnitude."""
+    squares = np.einsum("nd,nd->d", X, X)
+    t = np.abs(w).max()
     slack = np.maximum(np.sign(w) * (X.T @ (y - X @ w)), 0)
     w = _first_settled(
         partial(_settle_linf, X, y, squares, w, mu),
@@ -60,7 +63,11 @@ def polish_linf(X: Floats, y: Floats, w: Floats, mu: float) -> Floats:
 
 
 def _first_settled(settle: Callable[[Mask], tuple[Floats, bool]], *guesses: Mask) -> Floats:
-    """Compare slacks in each column's units; then, as an offset spoils those, in relative terms."""
+    """Try each guess of the fixed weights, until one leads to the optimality conditions.
+
+    The first compares slacks in each column's own units. A large offset in the columns misleads
+    that one, so the second compares them in relative terms.
+    """
     unsettled = []
     for fixed in guesses:
         w, settled = settle(fixed)
@@ -74,40 +81,48 @@ def _settle_l1(
     X: Floats, y: Floats, squares: Floats, w: Floats, mu: float, fixed: Mask
 ) -> tuple[Floats, bool]:
     sign = np.where(fixed, 0.0, np.sign(w))
-    w, settled = np.where(sign == 0, 0.0, w), 0
+    w = np.where(sign == 0, 0.0, w)
+    full_steps = 0
     for _ in range(_MAX_CORRECTIONS):
-        c, noise = X.T @ (y - X @ w), _noise(squares, y, w)
-        if settled:
+        c = X.T @ (y - X @ w)
+        noise = _noise(squares, y, w)
+        if full_steps:
             excess = np.where(sign == 0, np.abs(c) - mu - noise, 0)
-            if excess.max() > 0:
+            if excess.max() > 0:  # free the weight that is furthest from its condition
                 sign[excess.argmax()] = np.sign(c[excess.argmax()])
-            elif settled > 1:
+            elif full_steps > 1:
                 return w, True
         free = np.flatnonzero(sign)
         step = _newton(X[:, free], c[free] - mu * sign[free])
         share, hit = _advance(sign[free] * w[free], sign[free] * step, (noise / squares)[free])
         w[free] += share * step
-        w[free[hit]] = sign[free[hit]] = 0.0
-        settled = 0 if hit.any() else settled + 1
+        w[free[hit]] = 0.0
+        sign[free[hit]] = 0.0
+        full_steps = 0 if hit.any() else full_steps + 1
     return w, False
 
 
 def _settle_linf(
     X: Floats, y: Floats, squares: Floats, w: Floats, mu: float, fixed: Mask
 ) -> tuple[Floats, bool]:
-    sign, t = np.where(w < 0, -1.0, 1.0) * fixed, np.abs(w).max()
-    w, settled = np.where(fixed, sign * t, w), 0
+    sign = np.where(w < 0, -1.0, 1.0) * fixed
+    t = np.abs(w).max()
+    w = np.where(fixed, sign * t, w)
+    full_steps = 0
     for _ in range(_MAX_CORRECTIONS):
-        c, noise = X.T @ (y - X @ w), _noise(squares, y, w)
-        if settled:
+        c = X.T @ (y - X @ w)
+        noise = _noise(squares, y, w)
+        if full_steps:
             excess = -sign * c - noise
             if excess.max() > 0 and np.count_nonzero(sign) > 1:
                 sign[excess.argmax()] = 0.0
-            elif settled > 1:
+            elif full_steps > 1:
                 return w, True
         free = np.flatnonzero(sign == 0)
+        # The boundary moves as one more column, whose weight is t.
         both = _newton(np.column_stack([X[:, free], X @ sign]), np.append(c[free], sign @ c - mu))
-        step, rise = both[:-1], both[-1]
+        step = both[:-1]
+        rise = both[-1]
         # Each free weight has two bounds, and t itself must not pass zero.
         sides = np.array([[1.0], [-1.0]])
         room = np.append(t - sides * w[free], t)
@@ -116,11 +131,12 @@ def _settle_linf(
         w[free] += share * step
         t = 0.0 if hit[-1] else t + share * rise
         upper, lower = hit[:-1].reshape(2, -1)
-        sign[free[upper]], sign[free[lower]] = 1.0, -1.0
+        sign[free[upper]] = 1.0
+        sign[free[lower]] = -1.0
         if t == 0:
             sign = np.where(X.T @ y < 0, -1.0, 1.0)
         w = np.where(sign == 0, np.clip(w, -t, t), sign * t)
-        settled = 0 if hit.any() else settled + 1
+        full_steps = 0 if hit.any() else full_steps + 1
     return w, False
 
 
@@ -134,7 +150,9 @@ def _newton(A: Floats, descent: Floats) -> Floats:
     n, m = A.shape
     norms = np.linalg.norm(A, axis=0)
     norms[norms == 0] = 1.0
-    A, descent, damping = A / norms, descent / norms, 1e-13
+    A = A / norms
+    descent = descent / norms
+    damping = 1e-13
     if m <= 2 * n:
         return np.asarray(np.linalg.solve(A.T @ A + damping * np.eye(m), descent) / norms)
     _, singular, Vt = np.linalg.svd(A, full_matrices=False)

@@ -11,7 +11,8 @@ def reduce_rows(X: Floats, Y: Floats) -> tuple[Floats, Floats]:
     if n <= d:
         return X, Y
     # In blocks, so that X is not copied whole.
-    rows, top = max(8 * d, 4096), np.empty((0, d + Y.shape[1]))
+    rows = max(8 * d, 4096)
+    top = np.empty((0, d + Y.shape[1]))
     for start in range(0, n, rows):
         block = np.hstack([X[start : start + rows], Y[start : start + rows]])
         top = np.asarray(np.linalg.qr(np.vstack([top, block]), mode="r"))[:d]

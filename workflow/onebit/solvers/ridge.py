@@ -13,7 +13,12 @@ def by_gram(
 ) -> Floats:
     """One eigendecomposition of the smaller Gram matrix serves every λ and class."""
     n, d = X.shape
-    gram = X @ X.T if d > n else X.T @ X if known is None else known
+    if d > n:
+        gram = X @ X.T
+    elif known is None:
+        gram = X.T @ X
+    else:
+        gram = known
     if len(lambdas) <= 4 and lambdas.min() > 1e-7 * gram.trace():
         return np.array([_by_elimination(X, Y, gram, lam) for lam in lambdas])
 
@@ -25,10 +30,14 @@ def by_gram(
         return W.transpose(0, 2, 1)
 
     # One product for all the solutions, in whichever order is cheaper.
-    rotated, many = Y.T @ V / shifted, len(lambdas) * Y.shape[1] > d
-    W = _times(rotated, V.T @ X) if many else _times(_times(rotated, V.T), X)
+    rotated = Y.T @ V / shifted
+    if len(lambdas) * Y.shape[1] > d:
+        W = _times(rotated, V.T @ X)
+    else:
+        W = _times(_times(rotated, V.T), X)
     # Going from the dual to w magnifies round-off at small λ; one refinement undoes that.
-    largest, smallest = shifted[:, 0, -1], shifted[:, 0, 0]
+    largest = shifted[:, 0, -1]
+    smallest = shifted[:, 0, 0]
     rough = _EPS * largest * np.sqrt(largest / smallest) > 1e-5 * lambdas
     if rough.any():
         dual = _times(rotated[rough], V.T)
@@ -41,7 +50,7 @@ def _by_elimination(X: Floats, Y: Floats, gram: Floats, lam: float) -> Floats:
     """Cheaper than an eigendecomposition for a few λ, and as good if they are not tiny."""
     shifted = gram.copy()
     shifted.flat[:: len(gram) + 1] += lam
-    # Being symmetric, it may be handed over in the order that LAPACK wants.
+    # The matrix is symmetric, and its transpose is in the memory order that LAPACK wants.
     if len(gram) < X.shape[1]:
         return X.T @ np.linalg.solve(shifted.T, Y)
     return np.asarray(np.linalg.solve(shifted.T, X.T @ Y), dtype=np.float64)
@@ -59,7 +68,8 @@ def by_qr(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
         basis[order], R, _ = qr(X.T[order], mode="economic", pivoting=True)
         R = R.T
     else:
-        basis, R = np.eye(d), reduce_rows(X, Y)[0]
+        basis = np.eye(d)
+        R = reduce_rows(X, Y)[0]
 
     W = np.zeros((len(lambdas), d, Y.shape[1]))
     for lam, w in zip(lambdas, W, strict=True):
