@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from onebit.common.arrays import Floats
-from onebit.errors import InputError, NumericalError
+from onebit.errors import NumericalError
 
 _ROUND_OFF = 1e-12
 
@@ -55,21 +55,6 @@ def mean_and_stderr(samples: Floats) -> tuple[Floats, Floats, Floats]:
 def stderr_name(quantity: str) -> str:
     """The column of a prediction that holds this quantity's standard error."""
     return f"{quantity}_stderr"
-
-
-def mean_columns(draws: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
-    """A prediction's columns: each quantity's mean over the draws, and its standard error."""
-    columns = {}
-    for quantity in draws[0]:
-        if stderr_name(quantity) in draws[0]:
-            raise InputError(
-                f"No quantity can be named {stderr_name(quantity)}: "
-                f"that is the standard error of {quantity}."
-            )
-        mean, stderr, _ = mean_and_stderr(np.array([draw[quantity] for draw in draws]))
-        columns[quantity] = mean
-        columns[stderr_name(quantity)] = stderr
-    return columns
 
 
 def averaged(evaluations: Sequence[Evaluation], source: str) -> Iterator[Point]:

@@ -11,7 +11,9 @@ from onebit.errors import InputError
 
 # Conditioning costs k³ a point and sampling k; near this k they take the same time.
 _MOST_CLASSES_TO_CONDITION = 12
-_LATTICE, _SMALL_LATTICE = (127, 12), (16, 3)  # points, and their generator
+# The number of points, and their generator.
+_LATTICE = (127, 12)
+_SMALL_LATTICE = (16, 3)
 _SAMPLED_SCORES = 2**19
 _FEW_POINTS = 512
 
@@ -49,14 +51,20 @@ def weighted(errors: Floats, shares: Floats) -> Floats:
 def class_errors(
     W: Floats, classes: Gaussians, bias: Floats | None = None, draw: int | None = None
 ) -> Floats:
-    """(L, k): each class's error, for weights (L, d, k) and any bias (k)."""
+    """(L, k): each class's error, for weights (L, d, k) and any bias (k).
+
+    For an average over many draws, give each its number: it then gets a few points of its own.
+    """
     columns = by_class(W)
-    centres = _centres(columns, classes.means) + (0 if bias is None else bias)
+    centres = _centres(columns, classes.means)
+    if bias is not None:
+        centres += bias
     centres /= classes.sigmas[:, None]
     errors = np.empty(centres.shape[:2])
     for group, root in enumerate([None] if classes.roots is None else classes.roots):
         spread = columns if root is None else columns @ root
-        if bias is not None:  # equal columns tie only if their biases do
+        if bias is not None:
+            # Equal columns tie only if their biases do. Two tiny coordinates set the others apart.
             apart = np.broadcast_to(1e-9 * np.c_[bias, bias**2], (len(W), len(bias), 2))
             spread = np.concatenate([spread, apart], axis=2)
         members = np.flatnonzero(classes.groups == group)
@@ -85,7 +93,8 @@ def _missed(centres: Floats, spread: Floats, draw: int | None, classes: Integers
         points = _lattice(k, draw)
         beaten = orthant.beaten_by_conditioning(centres, distances, groups, points, classes)
     else:
-        points, beaten = _normal_sample(k, draw)[:, : spread.shape[2]], np.empty(groups.shape)
+        points = _normal_sample(k, draw)[:, : spread.shape[2]]
+        beaten = np.empty(groups.shape)
         for i, (root, unit) in enumerate(zip(spread, units, strict=True)):
             noise = points @ (root.T / unit)
             beaten[i] = orthant.beaten_by_sampling(
@@ -108,7 +117,8 @@ def margins(W: Floats, means: Floats, sigma: float) -> Floats:
     """`gmm_margin` of weights (L, d, k), unchecked."""
     from onebit.metrics import orthant
 
-    columns, k = by_class(W), W.shape[2]
+    k = W.shape[2]
+    columns = by_class(W)
     distances, _, units = orthant.distances(columns)
     lead = columns.reshape(len(W), -1) @ (means - means.mean(axis=0)).ravel() / (units * sigma)
     spread = np.sqrt((k - 1) / k * np.sum(distances**2, axis=(1, 2)))
@@ -117,7 +127,8 @@ def margins(W: Floats, means: Floats, sigma: float) -> Floats:
 
 def _checked(W: ArrayLike, means: ArrayLike, sigma: float) -> tuple[Floats, Floats]:
     """The weights, with largest magnitude 1, and the means."""
-    W, means = np.asarray(W, dtype=float), np.asarray(means, dtype=float)
+    W = np.asarray(W, dtype=float)
+    means = np.asarray(means, dtype=float)
     if W.ndim < 2 or means.shape != W.shape[:-3:-1] or means.shape[0] < 2 or means.size == 0:
         raise InputError(
             f"W must be (..., d, k) and means (k, d), with k ≥ 2; got {W.shape} and {means.shape}"

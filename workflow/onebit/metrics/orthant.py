@@ -63,17 +63,24 @@ def distances(columns: Floats) -> tuple[Floats, Integers, Floats]:
     """For each matrix of `columns` (L, k, d): the distances between its rows, the first row that
     equals each, and the unit of those distances, which keeps their squares within range."""
     count, k, d = columns.shape
-    distance, group, unit = np.zeros((count, k, k)), np.empty((count, k), np.int64), np.empty(count)
+    distance = np.zeros((count, k, k))
+    group = np.empty((count, k), np.int64)
+    unit = np.empty(count)
     for at in range(count):
-        rows, flat, total = columns[at], columns[at].reshape(-1), 1e-300
+        rows = columns[at]
+        flat = rows.reshape(-1)
+        total = 1e-300
         for place in range(k * d):
             total += abs(flat[place])
-        unit[at], scale = total, 1 / total
+        unit[at] = total
+        scale = 1 / total
         # Most weights need no scaling, and their distances are summed faster without it.
         if not 1e-100 < total < 1e100:
-            rows, scale = (flat * scale).reshape(k, d), 1.0
+            rows = (flat * scale).reshape(k, d)
+            scale = 1.0
         for i in range(k):
-            group[at, i], length = i, 0.0
+            group[at, i] = i
+            length = 0.0
             for axis in range(d):
                 length += rows[i, axis] ** 2
             for j in range(i):
@@ -134,11 +141,15 @@ def _first_to_win(
 
     Each row of `work` runs over the points, which are innermost so that they are vectorised.
     """
-    count, room, weight = points.shape[1], work[-2], work[-1]
+    count = points.shape[1]
+    room = work[-2]
+    weight = work[-1]
     for p in range(count):
-        work[0, p], weight[p] = _tail_point(chance * points[0, p]), 1.0
+        work[0, p] = _tail_point(chance * points[0, p])
+        weight[p] = 1.0
     for row in range(1, last + 1):
-        margin, scale = margins[row - 1], 1 / factor[row, row]
+        margin = margins[row - 1]
+        scale = 1 / factor[row, row]
         for p in range(count):
             room[p] = margin
         for earlier in range(row):
@@ -148,8 +159,9 @@ def _first_to_win(
         for p in range(count):
             room[p] = _rough_tail(-room[p] * scale)
             weight[p] *= room[p]
-        for p in range(count * (row < last)):
-            work[row, p] = -_tail_point(room[p] * points[row, p])
+        if row < last:
+            for p in range(count):
+                work[row, p] = -_tail_point(room[p] * points[row, p])
     total = 0.0
     for p in range(count):
         total += weight[p]
@@ -161,9 +173,12 @@ def beaten_by_conditioning(
     centres: Floats, distances: Floats, groups: Integers, lattice: Floats, classes: Integers
 ) -> Floats:
     """For these classes, the sum over rivals of the chance that it is the first in line to win."""
-    beaten, k = np.zeros(groups.shape), groups.shape[1]
-    rivals, margins = np.empty(k, np.int64), np.empty(k)
-    factor, work = np.empty((k, k)), np.empty((k + 2, lattice.shape[2]))
+    k = groups.shape[1]
+    beaten = np.zeros(groups.shape)
+    rivals = np.empty(k, np.int64)
+    margins = np.empty(k)
+    factor = np.empty((k, k))
+    work = np.empty((k + 2, lattice.shape[2]))
     for at in range(len(groups)):
         for own in classes:
             for j in range(_rivals(centres[at], distances[at], groups[at], own, rivals, margins)):
@@ -195,7 +210,9 @@ def _mean_inverse_winners(
     count = len(noise) // _RARE_STRIDE
     slope = np.empty(len(lead))
     whole = chances.sum()
-    total, passed, taken = 0.0, 0.0, 0
+    total = 0.0
+    passed = 0.0  # the chances of the rivals so far
+    taken = 0  # the samples that they have used
     for place, j in enumerate(rivals):
         passed += chances[place]
         stop = min(int(count * (passed / whole) + (own * _GOLDEN) % 1), count)
@@ -222,7 +239,9 @@ def beaten_by_sampling(
 ) -> Floats:
     """For these classes, by importance sampling of the union: P(∪) = ΣP(j wins)·E[1 / winners]."""
     k = len(group)
-    beaten, listed, margins = np.zeros(k), np.empty(k, np.int64), np.empty(k)
+    beaten = np.zeros(k)
+    listed = np.empty(k, np.int64)
+    margins = np.empty(k)
     for own in classes:
         rivals = listed[: _rivals(centre, distance, group, own, listed, margins)]
         lead = np.full(k, np.inf)

@@ -1,11 +1,11 @@
 """Choices of λ for a mixture, made from the theory alone.
 
 The limit only sets the range to search. It is too hopeful where few weights are free or the labels
-are unevenly common, so the finite-size model picks λ and states the error. For a
-general mixture, the moment theory does.
+are unevenly common, so the finite-size model picks λ and states the error. For a general mixture,
+the moment theory does.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,17 +20,22 @@ from onebit.labels.noise import Sampling
 from onebit.metrics import margin_of
 from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
+from onebit.theory.choice import MOMENT, theories_for
+from onebit.theory.draws import Columns, affordable_draws
 from onebit.theory.finite_size import draw_cost, finite_size_columns, finite_size_fits
 from onebit.theory.limit import State
 from onebit.theory.moments import mixture_columns, moments_fit
 from onebit.theory.prox import PROXES, prox_for
-from onebit.theory.rows import Rows
+from onebit.theory.row_groups import RowGroups
 
-Columns = dict[str, Floats]
-
-_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**26, 4, 192
-_SCAN_POINTS, _ZOOM_POINTS = 14, 9
-_MAP_POINTS, _MAP_WORK = 9, 2**21
+_WORK = 2**26
+_FEWEST_DRAWS = 4
+_MOST_DRAWS = 192
+_SCAN_POINTS = 14
+_ZOOM_POINTS = 9
+_MAP_POINTS = 9  # along each axis
+_MAP_WORK = 2**21
+_MOST_MAP_DRAWS = 24
 _MOST_WEIGHTS = 10**6  # beyond this, features are merged
 _REGRET = 0.003  # the most error that is given up to lower the other error
 
@@ -64,10 +69,14 @@ def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestL
     >>> round(best_lambda(d=750, n=500, k=5, r=0.8, c=0.3, penalty="l1").lambda_)
     30
     """
-    mixture, compressions = Mixture(**keys), usual_compressions(penalty)
-    prox, names = prox_for(penalty), _error_names(penalty, compressed)
-    curve = _near_best(mixture, penalty, names, _draws(mixture) // 3, _draws(mixture))
-    point = {name: float(column[_least(curve, names)]) for name, column in curve.items()}
+    mixture = Mixture(**keys)
+    prox = prox_for(penalty)
+    compressions = usual_compressions(penalty)
+    names = _error_names(penalty, compressed)
+    draws = _draws(mixture)
+    curve = _near_best(mixture, penalty, names, draws // 3, draws)
+    best = _least(curve, names)
+    point = {name: float(column[best]) for name, column in curve.items()}
     return BestLambda(
         lambda_=point["lambda"],
         error=point["error"],
@@ -84,42 +93,60 @@ def most_sparsity(*, target_error: float, **keys: Any) -> Sparsity | None:
     """
     mixture = Mixture(**keys)
     _check_target(target_error, mixture.k)
-    draws, found = _draws(mixture), None
+    draws = _draws(mixture)
     curve = _scan(mixture, "l1", draws // 3)
     last = max(np.flatnonzero(curve["error"] <= target_error), default=curve["error"].argmin())
     lambdas = _between(curve["lambda"], float(last) - 1.5, float(last) + 1)
+    found = None
+    # The second round looks between the last λ that meets the target and the next.
     for _ in range(2):
         curve = _predicted(mixture, "l1", lambdas, draws)
         meets = np.flatnonzero(curve["error"] + 2 * curve["error_stderr"] <= target_error)
         if not len(meets):
             break
+        last = meets[-1]
         found = Sparsity(
-            *(float(curve[q][meets[-1]]) for q in ("lambda", "nonzero_share", "error"))
+            lambda_=float(curve["lambda"][last]),
+            nonzero_share=float(curve["nonzero_share"][last]),
+            error=float(curve["error"][last]),
         )
-        lambdas = _between(lambdas, meets[-1], meets[-1] + 1, 5)
+        lambdas = _between(lambdas, last, last + 1, 5)
     return found
 
 
 def advice_rows(mixture: Mixture, target_error: float) -> list[dict[str, str | float]]:
     """A mixture's rows of advice.csv, with NaN where a value does not apply or is out of reach."""
+    goals = [("least error", penalty, False) for penalty in PROXES]
+    goals.append(("least one-bit error", "linf", True))
+    rows = []
+    for goal, penalty, compressed in goals:
+        best = None
+        if _fits(mixture, penalty):
+            best = best_lambda(**vars(mixture), penalty=penalty, compressed=compressed)
+        rows.append(_row(goal, penalty, best))
 
-    def row(goal: str, penalty: str, *values: float | None) -> dict[str, str | float]:
-        names = ("lambda", "error", "compressed_error", "share")
-        numbers = zip(names, np.array(values, dtype=float).tolist(), strict=True)
-        return {"goal": goal, "penalty": penalty, **dict(numbers)}
+    best = None
+    if _fits(mixture, "l1"):
+        sparsest = most_sparsity(**vars(mixture), target_error=target_error)
+        if sparsest is not None:
+            # The weights are sparse as they are, so the two errors are the same.
+            error = sparsest.error
+            best = BestLambda(sparsest.lambda_, error, error, sparsest.nonzero_share)
+    rows.append(_row(f"most sparsity at error ≤ {target_error:g}", "l1", best))
+    return rows
 
-    rows, fits = [], finite_size_fits(_coordinates(mixture), mixture.k)
-    fits &= mixture.is_standard or moments_fit(mixture.d, mixture.k)
-    for penalty, compressed in [*((penalty, False) for penalty in PROXES), ("linf", True)]:
-        best = (
-            best_lambda(**vars(mixture), penalty=penalty, compressed=compressed) if fits else None
-        )
-        goal = "least one-bit error" if compressed else "least error"
-        rows.append(row(goal, penalty, *(astuple(best) if best else [None] * 4)))
-    sparsest = most_sparsity(**vars(mixture), target_error=target_error) if fits else None
-    lam, share, error = sparsest or [None] * 3
-    goal = f"most sparsity at error ≤ {target_error:g}"
-    return [*rows, row(goal, "l1", lam, error, error, share)]
+
+def _row(goal: str, penalty: str, best: BestLambda | None) -> dict[str, str | float]:
+    if best is None:
+        best = BestLambda(np.nan, np.nan, None, None)
+    return {
+        "goal": goal,
+        "penalty": penalty,
+        "lambda": best.lambda_,
+        "error": best.error,
+        "compressed_error": np.nan if best.compressed_error is None else best.compressed_error,
+        "share": np.nan if best.share is None else best.share,
+    }
 
 
 @dataclass(frozen=True)
@@ -161,27 +188,43 @@ def compression_maps(
 
 
 def _map_cell(mixture: Mixture, target_error: float) -> tuple[float, float, float, float]:
-    if not finite_size_fits(_coordinates(mixture), mixture.k):
+    """The values of `CompressionMaps` at one c and one d."""
+    if not _fits(mixture, "l2"):
         return np.nan, np.nan, np.nan, np.nan
-    draws = min(_draws(mixture, _MAP_WORK), 24)
-    ridge, signs = (
-        _near_best(mixture, penalty, _error_names(penalty, True), draws // 4, draws)
-        for penalty in ("l2", "linf")
-    )
-    errors = ridge["error"].min(), signs["error_one_bit"].min()
-    full, one_bit = margin_of(np.array(errors), mixture.k)
-    ratio = one_bit / full if 0 < full < np.inf else np.nan
+    draws = min(_draws(mixture, _MAP_WORK), _MOST_MAP_DRAWS)
+    ridge = _near_best(mixture, "l2", ["error"], draws // 4, draws)
+    signs = _near_best(mixture, "linf", ["error_one_bit", "error"], draws // 4, draws)
+    ridge_error = ridge["error"].min()
+    one_bit_error = signs["error_one_bit"].min()
+    ridge_margin, one_bit_margin = margin_of([ridge_error, one_bit_error], mixture.k)
+    ratio = one_bit_margin / ridge_margin if 0 < ridge_margin < np.inf else np.nan
+    return ridge_error, one_bit_error, ratio, _sparsification(mixture, target_error, draws)
 
-    sparse = _scan(mixture, "l1", draws)
-    if not len(meets := np.flatnonzero(sparse["error"] <= target_error)):
-        return *errors, ratio, np.nan
-    # Between the last λ that meets the target and the next, on the scale of margins.
+
+def _sparsification(mixture: Mixture, target_error: float, draws: int) -> float:
+    """One over the least non-zero share that keeps the target error, or NaN if none does."""
+    curve = _scan(mixture, "l1", draws)
+    meets = np.flatnonzero(curve["error"] <= target_error)
+    if not len(meets):
+        return np.nan
+    # Between the last λ that meets the target and the next, the margin is nearly linear in the
+    # root of the share. Margins are negated, since `interp` needs them to rise.
     pair = slice(meets[-1], meets[-1] + 2)
-    margins = -np.minimum(margin_of(sparse["error"][pair], mixture.k), 40)
-    share = np.interp(
-        -margin_of(target_error, mixture.k), margins, sparse["nonzero_share"][pair] ** 0.5
-    )
-    return *errors, ratio, float(1 / share**2)
+    margins = np.minimum(margin_of(curve["error"][pair], mixture.k), 40)
+    wanted = margin_of(target_error, mixture.k)
+    root = np.interp(-wanted, -margins, curve["nonzero_share"][pair] ** 0.5)
+    return float(1 / root**2)
+
+
+def _needs_moments(mixture: Mixture, penalty: str) -> bool:
+    return MOMENT in theories_for(mixture, penalty, with_moments=False)
+
+
+def _fits(mixture: Mixture, penalty: str) -> bool:
+    """Whether the mixture is small enough for the theory that would give its advice."""
+    if _needs_moments(mixture, penalty):
+        return moments_fit(mixture.d, mixture.k)
+    return finite_size_fits(_coordinates(mixture), mixture.k)
 
 
 def _error_names(penalty: str, compressed: bool) -> list[str]:
@@ -203,25 +246,28 @@ def _near_best(
 @lru_cache(maxsize=3)  # several goals start from the same scan
 def _scan(mixture: Mixture, penalty: str, draws: int) -> Columns:
     """A curve from where most weights that can be are free, to where hardly any is."""
-    if not mixture.is_standard:
+    if _needs_moments(mixture, penalty):
         grid = mixture_grid(PENALTIES[penalty], mixture)
         return _predicted(mixture, penalty, np.array(grid[1::2]), draws // 8)
-    most, fewest = min(mixture.d, mixture.n), 1e-3 if penalty == "l2" else 0.2
-    ends = np.array([3.0, np.log(fewest / most)])
     prox = prox_for(penalty)
-    low, high = State(mixture, prox, ends, Rows.any_classes(mixture), feedback=True).lambdas
-    # The error changes fastest towards λ_max, so the points close up there.
-    spacing = np.linspace(1, 0, _SCAN_POINTS) ** (1 if penalty == "l2" else 1.5)
+    spacing = np.linspace(1, 0, _SCAN_POINTS)
+    if prox.is_linear:
+        fewest_free = 1e-3
+    else:
+        fewest_free = 0.2
+        # The error changes fastest towards λ_max, so the points close up there.
+        spacing = spacing**1.5
+    odds = np.array([3.0, np.log(fewest_free / min(mixture.d, mixture.n))])
+    low, high = State(mixture, prox, odds, RowGroups.any_classes(mixture), feedback=True).lambdas
     return _predicted(mixture, penalty, high * (low / high) ** spacing, draws)
 
 
 def _predicted(mixture: Mixture, penalty: str, lambdas: Floats, draws: int) -> Columns:
     compressions = usual_compressions(penalty)
-    if not mixture.is_standard:
-        curve = {"lambda": lambdas} | mixture_columns(
-            mixture, penalty, lambdas, compressions, draws
-        )
-        return {name: values[~np.isnan(curve["error"])] for name, values in curve.items()}
+    if _needs_moments(mixture, penalty):
+        columns = mixture_columns(mixture, penalty, lambdas, compressions, draws)
+        answered = ~np.isnan(columns["error"])
+        return {name: values[answered] for name, values in ({"lambda": lambdas} | columns).items()}
     coordinates = _coordinates(mixture)
     columns = finite_size_columns(
         mixture, penalty, lambdas, max(draws, 2), compressions, coordinates
@@ -242,8 +288,8 @@ def _coordinates(mixture: Mixture) -> int:
 
 
 def _draws(mixture: Mixture, work: int = _WORK) -> int:
-    affordable = work // draw_cost(_coordinates(mixture), mixture.k)
-    return int(np.clip(affordable, _FEWEST_DRAWS, _MOST_DRAWS))
+    cost = draw_cost(_coordinates(mixture), mixture.k)
+    return affordable_draws(work, cost, _FEWEST_DRAWS, _MOST_DRAWS)
 
 
 def _least(curve: Columns, names: list[str]) -> int:

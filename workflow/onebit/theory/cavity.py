@@ -11,6 +11,7 @@ import numpy as np
 
 from onebit.common.arrays import Floats, Integers
 from onebit.datasets.gaussians import Gaussians
+from onebit.theory.draws import class_averages
 
 
 def square_root(S: Floats) -> Floats:
@@ -33,26 +34,32 @@ class Cavity:
         intercept: bool,
         rng: np.random.Generator,
     ) -> None:
-        self.noise, table = classes[0], np.array(counts, float)
-        (k, d), roots = self.noise.means.shape, self.noise.roots
+        self.noise = classes[0]
+        k, d = self.noise.means.shape
+        roots = self.noise.roots
         self.shapes = np.eye(d)[None] if roots is None else roots @ roots.mT
         # Class a's covariance is loadings[a] @ shapes.
         self.loadings = (
             np.eye(len(self.shapes))[self.noise.groups] * self.noise.sigmas[:, None] ** 2
         )
+        table = np.array(counts, float)
         sizes = table.sum(axis=2, keepdims=True)
-        self.rows, root = (sizes[..., 0] - 1).clip(0).mean(axis=0), np.sqrt(sizes)
+        self.rows = (sizes[..., 0] - 1).clip(0).mean(axis=0)  # of pure noise, in each class
         drawn = self.noise.noise(np.tile(np.arange(k), len(table)), rng).reshape(-1, k, d)
-        B = root * np.array([each.means for each in classes]) + drawn * (sizes > 0)
-        P = table / root.clip(1)
+        B, P = class_averages(np.array([each.means for each in classes]), drawn, table)
         # What is left of the labels within each class meets the noise of its rows.
         self.scatter = table[..., None] * np.eye(k) - P[..., None] * P[..., None, :]
-        self.centre, self.shares = (
-            intercept * (root * each).sum(axis=1) / sizes.sum(axis=1) for each in (B, P)
-        )
-        self.B, self.P = B - root * self.centre[:, None], P - root * self.shares[:, None]
+        root = np.sqrt(sizes)
+        if intercept:
+            self.centre = (root * B).sum(axis=1) / sizes.sum(axis=1)
+            self.shares = (root * P).sum(axis=1) / sizes.sum(axis=1)
+        else:
+            self.centre = np.zeros((len(table), d))
+            self.shares = np.zeros((len(table), k))
+        self.B = B - root * self.centre[:, None]
+        self.P = P - root * self.shares[:, None]
         white = rng.standard_normal((len(self.shapes), len(table) * k, d))
-        coloured = np.array([self.noise.colour(*each) for each in enumerate(white)])
+        coloured = np.array([self.noise.colour(group, rows) for group, rows in enumerate(white)])
         self._fields = (
             coloured.reshape(-1, len(table), k, d).swapaxes(0, 1).reshape(len(table), -1, d)
         )

@@ -10,6 +10,7 @@ import numpy as np
 from onebit.common.arrays import Floats
 from onebit.common.jit import inlined, kernel
 from onebit.errors import NumericalError
+from onebit.theory.prox import prox_for
 
 _TOLERANCE = 1e-7  # of Newton's step in the norm of the Hessian, relative to ‖a‖
 _STEPS = 500
@@ -20,24 +21,31 @@ def solve_columns(
     B: Floats, G: Floats, P: Floats, rho: Floats, lambdas: Floats, penalty: str
 ) -> Floats:
     """The weights (L, k, d), for B (k, d), fields G (L, k, d), targets P (k, k) and ρ (L, k)."""
-    if penalty == "l2":
-        spectrum, V = np.linalg.eigh(B @ B.T)
-        shift, fields = (rho + lambdas[:, None]).reshape(-1, 1), G.reshape(-1, B.shape[1])
-        wanted = shift * np.tile(P, (len(G), 1)) - fields @ B.T
-        W = wanted @ V / (np.maximum(spectrum, 0) + shift) @ V.T @ B
-        W += fields
-        W *= 1 / shift
-        return W.reshape(G.shape)
-    W, order = np.empty_like(G), np.argsort(-lambdas)
-    failed = _follow(
-        B, np.ascontiguousarray(B.T), G, P, rho, lambdas, order, penalty == "linf", _STEPS, W
-    )
+    prox = prox_for(penalty)
+    if prox.is_linear:
+        return _ridge_columns(B, G, P, rho, lambdas)
+    W = np.empty_like(G)
+    descending = np.argsort(-lambdas)
+    columns = np.ascontiguousarray(B.T)
+    failed = _follow(B, columns, G, P, rho, lambdas, descending, prox.clips, _STEPS, W)
     if failed >= 0:
         raise NumericalError(
             f"the finite-size model did not converge at λ = {lambdas[failed]:g}; "
             "it needs a sigma of about 0.001 or more"
         )
     return W
+
+
+def _ridge_columns(B: Floats, G: Floats, P: Floats, rho: Floats, lambdas: Floats) -> Floats:
+    """Ridge's dual is a linear system, which the eigenvectors of BBᵀ solve for every λ."""
+    spectrum, V = np.linalg.eigh(B @ B.T)
+    shift = (rho + lambdas[:, None]).reshape(-1, 1)
+    fields = G.reshape(-1, B.shape[1])
+    wanted = shift * np.tile(P, (len(G), 1)) - fields @ B.T
+    W = wanted @ V / (np.maximum(spectrum, 0) + shift) @ V.T @ B
+    W += fields
+    W *= 1 / shift
+    return W.reshape(G.shape)
 
 
 @kernel
@@ -55,17 +63,27 @@ def _follow(
 ) -> int:
     """Go down in λ, each solve starting from the last two. Return the first λ that fails, or −1."""
     k, d = B.shape
-    u, v, eta, a, step = np.empty(d), np.empty(d), np.empty(d), np.empty(k), np.empty(k)
-    gradient, coupling, previous = np.empty(k), np.empty(k), np.empty(k)
-    curvature, factor = np.empty((k, k)), np.empty((k, k))
-    free, changed = np.empty(d, np.bool_), np.zeros((d + 7) // 8 * 8, np.bool_)
+    u = np.empty(d)  # g + Bᵀa
+    v = np.empty(d)  # how u moves along the step; also scratch space
+    eta = np.empty(d)
+    a = np.empty(k)
+    previous = np.empty(k)  # `a` at the λ before
+    step = np.empty(k)
+    gradient = np.empty(k)
+    coupling = np.empty(k)
+    curvature = np.empty((k, k))
+    factor = np.empty((k, k))
+    free = np.empty(d, np.bool_)
+    changed = np.zeros((d + 7) // 8 * 8, np.bool_)  # padded to whole 64-bit words
     for label in range(len(P)):
-        p, level = P[label], 0.0
+        p = P[label]
+        level = 0.0
         for i in range(k):
             a[i] = previous[i] = p[i]
         _forget(curvature, free)
         for place, point in enumerate(order):
-            mu, scale = float(lambdas[point]) / 2, 1 / float(rho[point, label])
+            mu = float(lambdas[point]) / 2
+            scale = 1 / float(rho[point, label])
             ahead = _extrapolation(lambdas, order, place)
             for i in range(k):
                 a[i], previous[i] = a[i] + ahead * (a[i] - previous[i]), a[i]
@@ -105,7 +123,9 @@ def _extrapolation(lambdas: Floats, order: np.ndarray, place: int) -> float:
     """The share of its last change by which `a` would change again, were it linear in λ."""
     if place < 2:
         return 0.0
-    older, last, now = lambdas[order[place - 2]], lambdas[order[place - 1]], lambdas[order[place]]
+    older = lambdas[order[place - 2]]
+    last = lambdas[order[place - 1]]
+    now = lambdas[order[place]]
     return float(min((last - now) / (older - last), 2.0)) if older > last else 0.0
 
 
@@ -140,17 +160,21 @@ def _prox(
     """η(u + length·v). Return its threshold: μ, or for `linf` the level that cuts off μ in all."""
     for j in range(len(u)):
         eta[j] = u[j] + length * v[j]
-    level, above, rising = (guess if clips else mu), -1, False
+    level = guess if clips else mu
+    above = -1  # how many magnitudes reached the level in the last round
+    rising = False
     while clips:
         # Newton's method on a convex function: after its first step, the level only rises.
-        total, count = 0.0, 0
+        total = 0.0
+        count = 0
         for j in range(len(u)):
             total += abs(eta[j]) if abs(eta[j]) >= level else 0.0
             count += abs(eta[j]) >= level
         if count == above or (rising and not 0 < count < above):
             break
         level = max(total - mu, 0.0) / max(count, 1)
-        above, rising = count, above >= 0
+        rising = above >= 0
+        above = count
     for j in range(len(u)):
         clipped = min(max(eta[j], -level), level)
         eta[j] = clipped if clips else eta[j] - clipped
@@ -180,7 +204,8 @@ def _update_curvature(
     changes = count = 0
     for j in range(len(u)):
         now = (abs(u[j]) < level) == clips
-        changed[j], free[j] = now != free[j], now
+        changed[j] = now != free[j]
+        free[j] = now
         changes += changed[j]
         count += now
     if changes > count:
@@ -189,7 +214,9 @@ def _update_curvature(
             changed[j] = free[j]
     # Few change, so they are looked for eight at a time.
     for word, flags in enumerate(changed.view(np.uint64)):
-        for j in range(8 * word, 8 * word + 8 * (flags != 0)):
+        if flags == 0:
+            continue
+        for j in range(8 * word, 8 * word + 8):
             if changed[j]:
                 for i in range(len(curvature)):
                     weight = columns[j, i] if free[j] else -columns[j, i]
@@ -249,8 +276,11 @@ def _line_search(
 ) -> tuple[float, float]:
     """A length of at most 1 at which the slope has nearly vanished, and η's threshold there."""
     k = len(a)
-    start, rate = _dot(a, step, k) - _dot(p, step, k), _dot(step, step, k)
-    low, high, low_slope, high_slope, length = 0.0, 1.0, -descent, 0.0, 1.0
+    start = _dot(a, step, k) - _dot(p, step, k)
+    rate = _dot(step, step, k)
+    low, low_slope = 0.0, -descent
+    high, high_slope = 1.0, 0.0
+    length = 1.0
     for attempt in range(_SEARCH_STEPS):
         if attempt:
             share = low_slope / (low_slope - high_slope)

@@ -1,5 +1,6 @@
 """The fixed point of χ and V at each λ, and the weights (draws, k, d) that it gives."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,10 +14,14 @@ from onebit.theory.cavity import Cavity
 
 Weights = Iterator[tuple[float, Floats]]
 
-_FROZEN, _FROZEN_SHARE = 4, 8  # one draw in eight sets the fixed point; the others are only scored
+# One draw in eight, and at least four, set the fixed point. The others are only scored.
+_FROZEN_ONE_IN = 8
+_FEWEST_FROZEN = 4
 _AVERAGED = 6  # draws that set the fixed point of ridge
 _COLUMNS_AT_ONCE = 5
-_STEPS, _FULL_STEPS, _TOLERANCE = 40, 7, 0.01
+_STEPS = 40
+_UNDAMPED_STEPS = 7
+_TOLERANCE = 0.01
 _INTERPOLATING = 5  # a mean χ above which sampling is unreliable
 
 
@@ -33,24 +38,30 @@ def _inverse(A: Floats) -> Floats:
 
 def ridge_weights(cavity: Cavity, lambdas: Floats) -> Weights:
     """In closed form: the columns share χ, which Newton's method finds, and V is linear."""
-    chi, slope = cavity.traces(np.eye(cavity.B.shape[2])) / lambdas.min(), 0.0
+    chi = cavity.traces(np.eye(cavity.B.shape[2])) / lambdas.min()
+    slope = 0.0  # of log χ against log λ
     last = None
     for lam in np.unique(lambdas):
-        # χ falls as λ rises, and Newton's method always converges from above. A guess is nearer.
-        for start in (chi * (lam / (last or lam)) ** slope, chi):
-            with suppress(NumericalError):
+        # χ falls as λ rises, and Newton's method always converges from above. So the last χ is a
+        # safe start, if the nearer one that is extrapolated from it fails.
+        extrapolated = chi if last is None else chi * (lam / last) ** slope
+        for start in (extrapolated, chi):
+            try:
                 found, W = _ridge(cavity, lam, start)
-                if last:
-                    slope = np.log((found.sum() + 1e-300) / (chi.sum() + 1e-300)) / np.log(
-                        lam / last
-                    )
-                chi, last = found, lam
-                yield lam, W
-                break
+            except NumericalError:
+                continue
+            if last is not None:
+                ratio = (found.sum() + 1e-300) / (chi.sum() + 1e-300)
+                slope = np.log(ratio) / np.log(lam / last)
+            chi = found
+            last = lam
+            yield lam, W
+            break
 
 
 def _ridge(cavity: Cavity, lam: float, chi: Floats) -> tuple[Floats, Floats]:
-    B, P, (_, k, d) = cavity.B, cavity.P, cavity.B.shape
+    B, P = cavity.B, cavity.P
+    _, k, d = B.shape
     for _ in range(_STEPS):
         inverse = _inverse(cavity.curvature(chi) + lam * np.eye(d))
         # The class averages change that inverse by k directions in each draw (Woodbury).
@@ -82,7 +93,8 @@ def _second_moments(
         return np.asarray(flat @ products.mT.reshape(len(products), -1).T)
 
     m, k, d = U.shape
-    U, gain = U.reshape(-1, d), gain.reshape(-1, d)
+    U = U.reshape(-1, d)
+    gain = gain.reshape(-1, d)
     R = inverse - U.T @ gain / m
     # Near interpolation it matters that the mean of a square exceeds the square of the mean.
     across = gain @ cavity.shapes @ U.T
@@ -93,52 +105,67 @@ def _second_moments(
 
 def sampled_weights(cavity: Cavity, penalty: Penalty, lambdas: Floats) -> Weights:
     """Down the grid, until the weights nearly interpolate. A λ that does not settle is skipped."""
-    k, W = cavity.B.shape[1], np.zeros(cavity.B.shape)
-    chi, V = np.zeros((k, k)), np.zeros((k, k, k))
-    count = max(_FROZEN, len(W) // _FROZEN_SHARE)
-    frozen, others = slice(count), slice(count, None)
-
-    def size(chi: Floats, V: Floats) -> Floats:
-        residuals = cavity.scatter.mean(axis=0) / cavity.rows.clip(1)[:, None, None] + V
-        return np.log([1 + chi, 0.01 + np.einsum("all->al", residuals)])
-
-    def strain(chi: Floats) -> float:
-        return float(np.max(cavity.rows @ chi) / max(cavity.rows.sum(), 1))
-
+    k = cavity.B.shape[1]
+    W = np.zeros(cavity.B.shape)
+    chi = np.zeros((k, k))
+    V = np.zeros((k, k, k))
+    count = max(_FEWEST_FROZEN, len(W) // _FROZEN_ONE_IN)
+    frozen = slice(count)
+    others = slice(count, None)
     for lam in np.unique(lambdas)[::-1]:
         with suppress(NumericalError):
             for step in range(_STEPS):
-                new = _solve(cavity, penalty, lam, chi, V, W, frozen), cavity.variances(W[frozen])
-                change = np.sqrt(np.mean((size(*new) - size(chi, V)) ** 2, axis=(1, 2))).max()
-                pace = 1 if step < _FULL_STEPS else 0.5
-                chi, V = chi + pace * (new[0] - chi), V + pace * (new[1] - V)
-                if strain(chi) > _INTERPOLATING * (1 if step > 3 or change < _TOLERANCE else 3):
+                new_chi = _solve(cavity, penalty, lam, chi, V, W, frozen)
+                new_V = cavity.variances(W[frozen])
+                moved = _log_sizes(cavity, new_chi, new_V) - _log_sizes(cavity, chi, V)
+                settled = np.sqrt(np.mean(moved**2, axis=(1, 2))).max() < _TOLERANCE
+                damping = 1 if step < _UNDAMPED_STEPS else 0.5
+                chi = chi + damping * (new_chi - chi)
+                V = V + damping * (new_V - V)
+                # The first steps can overshoot, so they may go further.
+                limit = _INTERPOLATING if settled or step > 3 else 3 * _INTERPOLATING
+                if _largest_mean_response(cavity, chi) > limit:
                     return
-                if change < _TOLERANCE:
+                if settled:
                     _solve(cavity, penalty, lam, chi, V, W, others)
                     yield lam, W.copy()
                     break
+
+
+def _log_sizes(cavity: Cavity, chi: Floats, V: Floats) -> Floats:
+    """Logarithms of 1 + χ and of the residuals' variances, by whose change a step is judged."""
+    residuals = cavity.scatter.mean(axis=0) / cavity.rows.clip(1)[:, None, None] + V
+    return np.log([1 + chi, 0.01 + np.einsum("all->al", residuals)])
+
+
+def _largest_mean_response(cavity: Cavity, chi: Floats) -> float:
+    """The largest of the columns' χ, each averaged over the rows."""
+    return float(np.max(cavity.rows @ chi) / max(cavity.rows.sum(), 1))
 
 
 def _solve(
     cavity: Cavity, penalty: Penalty, lam: float, chi: Floats, V: Floats, W: Floats, draws: slice
 ) -> Floats:
     """Bring these draws of W up to date. The frozen draws also give the new χ."""
-    B, weights = cavity.B[draws], W[draws]
+    B = cavity.B[draws]
+    weights = W[draws]
     fields = cavity.field(chi, V, draws) + cavity.P[draws].mT @ B
-    responses, k = np.zeros_like(chi), len(chi)
+    responses = np.zeros_like(chi)
+    k = len(chi)
+    are_frozen = draws.start is None
     # Several columns at a time, since each product with the covariances must read them all.
-    for columns in np.array_split(np.arange(k), -(-k // _COLUMNS_AT_ONCE)):
+    for columns in np.array_split(np.arange(k), math.ceil(k / _COLUMNS_AT_ONCE)):
         curvatures = cavity.curvature(chi[:, columns])
         R = np.zeros_like(curvatures)
         for averages, own_fields, own_weights in zip(B, fields, weights, strict=True):
             between = averages.T.copy() @ averages
             for column, curvature, response in zip(columns, curvatures, R, strict=True):
-                H, w = between + curvature, own_weights[column]
+                H = between + curvature
+                w = own_weights[column]
                 w[:] = penalty.minimise(H, own_fields[column], lam, w)
-                if draws.start is None:
+                if are_frozen:
                     _add_response(response, H, penalty.face(w), lam)
-        if draws.start is None:
+        if are_frozen:
             responses[:, columns] = cavity.traces(R) / len(B)
     return responses
 

@@ -17,7 +17,7 @@ from onebit.common.arrays import Floats
 from onebit.datasets.mixture import Mixture
 from onebit.errors import NumericalError
 from onebit.theory.prox import Prox
-from onebit.theory.rows import Rows
+from onebit.theory.row_groups import RowGroups
 from onebit.theory.symmetry import COMMON, CONTRAST, diagonal, mean_covariance
 
 TOLERANCE = 1e-8
@@ -34,22 +34,33 @@ class State:
     """
 
     def __init__(
-        self, mixture: Mixture, prox: type[Prox], odds: Floats, rows: Rows, *, feedback: bool
+        self, mixture: Mixture, prox: type[Prox], odds: Floats, rows: RowGroups, *, feedback: bool
     ) -> None:
-        d, n, variance = mixture.d, rows.counts.sum(), mixture.common_sigma**2
-        self.mixture, self.C = mixture, mean_covariance(mixture)
-        most = min(d, n) if feedback else d
-        used, unused = most * expit(odds), most * expit(-odds)
+        d = mixture.d
+        n = rows.counts.sum()
+        variance = mixture.common_sigma**2
+        self.mixture = mixture
+        self.C = mean_covariance(mixture)
+        most = min(d, n) if feedback else d  # weights of a class that can be free
+        used = most * expit(odds)
+        unused = most * expit(-odds)
         self.prox = prox(used / d, (d - most + unused) / d)
-        b = rows.response(used, n - most + unused) if feedback else used / (n * variance)
-        # The share of each row's residual that is left once the free weights have bent towards it.
-        left = 1 / (1 + rows.variances * b * feedback)
+        # `left` is the share of each row's residual that remains once the free weights have bent
+        # towards that row. Without feedback they do not bend.
+        if feedback:
+            b = rows.response(used, n - most + unused)
+            left = 1 / (1 + rows.variances * b)
+        else:
+            b = used / (n * variance)
+            left = np.ones((len(rows.counts), len(odds)))
         curvature = rows.counts * rows.variances * left
         self.rho = curvature.sum(axis=0)
-        self.noise_rho, self.noise_left = curvature[0], left[0]
+        self.noise_rho = curvature[0]
+        self.noise_left = left[0]
         # The field's covariance is Σ = source + gain·E[ηηᵀ], and slack = 1 − gain·F.
-        gains = feedback * d * (curvature / self.rho) ** 2 / rows.counts
-        self.gain, self._noise_gain = gains.sum(axis=0), gains[0]
+        gains = d * (curvature / self.rho) ** 2 / rows.counts if feedback else np.zeros_like(left)
+        self.gain = gains.sum(axis=0)
+        self._noise_gain = gains[0]
         self.slack = np.sum(curvature / self.rho * left, axis=0)
         average = mixture.m * self.C + variance
         self.A = np.sqrt(mixture.m * rows.between) / (1 + average * b)
@@ -60,7 +71,7 @@ class State:
         self.lambdas = self.prox.lambdas(self.S, self.rho, d)
 
     @cached_property
-    def _alike(self) -> NDArray[np.bool_]:
+    def _correlated(self) -> NDArray[np.bool_]:
         """Whether Ω ≥ 0. η is odd, so a negative Ω is a positive one with a field negated."""
         return self.source[COMMON] >= self.source[CONTRAST]
 
@@ -69,7 +80,7 @@ class State:
         """1 − |Ω|, from slack·gap + gain·(F·gap − spread) = the source's diagonal − |the rest|."""
         k = self.mixture.k
         mirrored = (2 * self.source[COMMON] + (k - 2) * self.source[CONTRAST]) / k
-        wanted = np.where(self._alike, self.source[CONTRAST], mirrored) / self.S**2
+        wanted = np.where(self._correlated, self.source[CONTRAST], mirrored) / self.S**2
         gap = np.minimum(wanted / self.slack, 1)
         # On log scales the left side has a slope near 1 to 1.5, so Newton's method cannot stray.
         for _ in range(_NEWTON_STEPS):
@@ -86,9 +97,11 @@ class State:
     @cached_property
     def moments(self) -> Floats:
         """The eigenvalues of E[η(u)η(u)ᵀ] / S²."""
-        gap, k = self.gap_and_residual[0], self.mixture.k
-        square, spread = self.prox.spread(np.ones_like(gap)), self.prox.spread(gap)
-        contrast = np.where(self._alike, spread, 2 * square - spread)
+        k = self.mixture.k
+        gap, _ = self.gap_and_residual
+        square = self.prox.spread(np.ones_like(gap))
+        spread = self.prox.spread(gap)
+        contrast = np.where(self._correlated, spread, 2 * square - spread)
         return np.stack([np.maximum(k * square - (k - 1) * contrast, 0), contrast])
 
     @cached_property
@@ -105,7 +118,7 @@ class State:
     def sign_margin(self) -> Floats:
         """The margin of sign(u), whose mean slope is √(2/π) and whose spread is (2/π)·arccos Ω."""
         angle = 2 * np.arcsin(np.sqrt(self.gap_and_residual[0] / 2))
-        angle = np.where(self._alike, angle, np.pi - angle)
+        angle = np.where(self._correlated, angle, np.pi - angle)
         return self._margin(np.sqrt(2 / np.pi), 2 / np.pi * angle)
 
     def _margin(self, slope: Floats, spread: Floats) -> Floats:
@@ -133,7 +146,7 @@ class Limit:
 
 def solve_limit(mixture: Mixture, prox: type[Prox], lambdas: Floats, *, feedback: bool) -> Limit:
     """Bisect on the odds of the free share, along which λ falls, and check both equations."""
-    rows = Rows.few_classes(mixture)
+    rows = RowGroups.few_classes(mixture)
     odds = np.full(len(lambdas), -_WIDEST_ODDS)
     zero = State(mixture, prox, odds, rows, feedback=feedback).lambdas <= lambdas
     for halving in range(_BISECTIONS):

@@ -1,10 +1,10 @@
 """The moment theory: error curves from the classes' means and covariances alone."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
 from onebit.compression import Compression
@@ -13,17 +13,21 @@ from onebit.datasets.mixture import Mixture, draw_means
 from onebit.datasets.moments import Moments
 from onebit.errors import InputError
 from onebit.labels.noise import label_counts
-from onebit.metrics.curves import mean_and_stderr
 from onebit.metrics.evaluation import on_mixture, on_test_set
 from onebit.solvers.penalties import PENALTIES
 from onebit.theory.cavity import Cavity, square_root
+from onebit.theory.draws import Columns, affordable_draws, mean_columns
 
-Columns = dict[str, Floats]
 TestSet = tuple[Floats, Integers]
 
 _SEED = 210603791
-_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2**26, 16, 192
-_MOST_FEATURES, _MOST_CLASSES, _MOST_ENTRIES = 2000, 100, 5 * 10**7
+_WORK = 2**26
+_FEWEST_DRAWS = 16
+_MOST_DRAWS = 192
+_MOST_DATA_DRAWS = 32
+_MOST_FEATURES = 2000
+_MOST_CLASSES = 100
+_MOST_ENTRIES = 5 * 10**7
 LIMITS = f"d ≤ {_MOST_FEATURES:,}, k ≤ {_MOST_CLASSES} and k·d² ≤ {_MOST_ENTRIES:,}"
 
 
@@ -39,8 +43,13 @@ def moment_draws(d: int, k: int, penalty: str) -> int:
         raise InputError(f"penalty must be one of {known}; got {penalty!r}")
     if not moments_fit(d, k):
         raise InputError(f"the moment theory needs {LIMITS}; got d = {d:,} and k = {k}")
-    work = _WORK * (4 if penalty == "l2" else 1 if PENALTIES[penalty].has_path else 0)
-    return int(np.clip(work // (k * (d + 10 * k) ** 2), _FEWEST_DRAWS, _MOST_DRAWS))
+    if PENALTIES[penalty].dual_is_quadratic:
+        work = 4 * _WORK  # ridge has a closed form
+    elif PENALTIES[penalty].has_path:
+        work = _WORK
+    else:
+        return _FEWEST_DRAWS  # each column of each draw goes through CVXPY
+    return affordable_draws(work, k * (d + 10 * k) ** 2, _FEWEST_DRAWS, _MOST_DRAWS)
 
 
 def mixture_columns(
@@ -51,11 +60,13 @@ def mixture_columns(
     most_draws: int = _MOST_DRAWS,
 ) -> Columns:
     """Each draw has its own means and counts, as each trial has."""
-    d, k, rng = mixture.d, mixture.k, np.random.default_rng(_SEED)
-    draws = range(min(moment_draws(d, k, penalty), max(most_draws, _FEWEST_DRAWS)))
-    first = mixture.gaussians(np.zeros((k, d)), mixture.draw_basis(rng))
-    classes = [replace(first, means=draw_means(d, k, mixture.r, rng)) for _ in draws]
-    cavity = Cavity(classes, [mixture.draw_counts(rng) for _ in draws], False, rng)
+    d, k = mixture.d, mixture.k
+    draws = min(moment_draws(d, k, penalty), max(most_draws, _FEWEST_DRAWS))
+    rng = np.random.default_rng(_SEED)
+    noise = mixture.gaussians(np.zeros((k, d)), mixture.draw_basis(rng))
+    classes = [replace(noise, means=draw_means(d, k, mixture.r, rng)) for _ in range(draws)]
+    counts = [mixture.draw_counts(rng) for _ in range(draws)]
+    cavity = Cavity(classes, counts, intercept=False, rng=rng)
     return _columns(cavity, classes, penalty, lambdas, compressions, np.ones(d, bool), None)
 
 
@@ -67,16 +78,21 @@ def data_columns(
     test: TestSet | None,
 ) -> Columns:
     """Scored on the `test` rows, or else on Gaussians with the same moments."""
-    (k, d), rng, sizes = moments.means.shape, np.random.default_rng(_SEED), moments.counts
+    k, d = moments.means.shape
+    sizes = moments.counts
     # Rows of real data are scored slowly, but their fixed classes make the draws alike.
-    draws = range(min(moment_draws(d, k, penalty) // 2 + 2, 32))
-    lit = np.asarray(moments.means.any(axis=0) | moments.covariances.any(axis=(0, 1)))
-    roots = square_root(moments.covariances[:, lit][:, :, lit])
-    classes = Gaussians(moments.means[:, lit], 1.0, sizes / sizes.sum(), roots, np.arange(k))
-    noise = moments.c, moments.transition, moments.sampling
-    counts = [label_counts(sizes, *noise, rng) for _ in draws]
-    cavity = Cavity([classes] * len(draws), counts, moments.intercept, rng)
-    return _columns(cavity, [classes] * len(draws), penalty, lambdas, compressions, lit, test)
+    draws = min(moment_draws(d, k, penalty) // 2 + 2, _MOST_DATA_DRAWS)
+    rng = np.random.default_rng(_SEED)
+    nonzero = np.asarray(moments.means.any(axis=0) | moments.covariances.any(axis=(0, 1)))
+    roots = square_root(moments.covariances[:, nonzero][:, :, nonzero])
+    gaussians = Gaussians(moments.means[:, nonzero], 1.0, sizes / sizes.sum(), roots, np.arange(k))
+    classes = [gaussians] * draws
+    counts = [
+        label_counts(sizes, moments.c, moments.transition, moments.sampling, rng)
+        for _ in range(draws)
+    ]
+    cavity = Cavity(classes, counts, moments.intercept, rng)
+    return _columns(cavity, classes, penalty, lambdas, compressions, nonzero, test)
 
 
 def _columns(
@@ -85,35 +101,38 @@ def _columns(
     penalty: str,
     lambdas: Floats,
     compressions: Sequence[Compression],
-    lit: np.ndarray,
+    nonzero_features: NDArray[np.bool_],
     test: TestSet | None,
 ) -> Columns:
-    """Each quantity's mean over the draws and its standard error, or NaN where a λ is left out."""
+    """Each quantity's mean over the draws and its standard error, or NaN where a λ is left out.
+
+    `cavity` and `classes` have only the features that are not always zero in training.
+    """
     from onebit.theory.fixed_points import ridge_weights, sampled_weights
 
-    if penalty == "l2":
+    if PENALTIES[penalty].dual_is_quadratic:
         solved = dict(ridge_weights(cavity, lambdas))
     else:
         solved = dict(sampled_weights(cavity, PENALTIES[penalty], lambdas))
-    samples, missing = defaultdict(list), np.zeros(cavity.B.shape)
-    for draw, (own, centre, shares) in enumerate(
-        zip(classes, cavity.centre, cavity.shares, strict=True)
-    ):
-        W = np.array([solved.get(lam, missing)[draw].T for lam in lambdas])
-        if test:
-            # A feature that is blank in training has no weight, but may be lit in a test row.
-            whole, X = np.zeros((len(W), len(lit), W.shape[2])), test[0]
-            whole[:, lit] = W
+    is_solved = np.isin(lambdas, list(solved))
+    zeros = np.zeros(cavity.B.shape)
+    draws = []
+    for draw, gaussians in enumerate(classes):
+        W = np.array([solved.get(lam, zeros)[draw].T for lam in lambdas])
+        centre = cavity.centre[draw]
+        intercept = cavity.shares[draw]
+        if test is None:
+            centred = replace(gaussians, means=gaussians.means - centre)
+            bias = intercept if intercept.any() else None
+            measured = on_mixture(W, centred, compressions, draw=draw, bias=bias)
+        else:
+            X, labels = test
+            # A feature that is always zero in training has no weight, but the test rows have it.
+            padded = np.zeros((len(W), len(nonzero_features), W.shape[2]))
+            padded[:, nonzero_features] = W
             if centre.any():
                 X = X.copy()
-                X[:, lit] -= centre
-            measured = on_test_set(whole, X, test[1], shares, compressions)
-        else:
-            centred, bias = replace(own, means=own.means - centre), shares if shares.any() else None
-            measured = on_mixture(W, centred, compressions, draw=draw, bias=bias)
-        for name, values in measured.items():
-            samples[name].append(np.where(np.isin(lambdas, list(solved)), values, np.nan))
-    columns = {}
-    for name, rows in samples.items():
-        columns[name], columns[f"{name}_stderr"], _ = mean_and_stderr(np.array(rows))
-    return columns
+                X[:, nonzero_features] -= centre
+            measured = on_test_set(padded, X, labels, intercept, compressions)
+        draws.append({name: np.where(is_solved, each, np.nan) for name, each in measured.items()})
+    return mean_columns(draws)

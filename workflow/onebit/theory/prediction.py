@@ -11,14 +11,22 @@ from onebit.compression import Compression, Rounded, usual_compressions
 from onebit.datasets.mixture import Mixture
 from onebit.datasets.moments import Moments
 from onebit.errors import InputError
-from onebit.theory.moments import data_columns, mixture_columns
-from onebit.theory.standard import standard_columns
+from onebit.metrics.symmetric import q_k
+from onebit.solvers.penalties import PENALTIES
+from onebit.theory.choice import LIMITS, MOMENT, STANDARD, theories_for
+from onebit.theory.draws import Columns
+from onebit.theory.finite_size import finite_size_columns, finite_size_draws
+from onebit.theory.limit import solve_limit
+from onebit.theory.moments import TestSet, data_columns, mixture_columns
+from onebit.theory.prox import prox_for
 
 if TYPE_CHECKING:
     import pandas as pd
 
-THEORIES = ("all_lambda", "paper", "finite_size", "moment")
-_LEAST_LAMBDA, _GREATEST_LAMBDA = 1e-30, 1e30
+THEORIES = (*STANDARD, MOMENT)
+_ALL_LAMBDA = "all_lambda"
+_LEAST_LAMBDA = 1e-30
+_GREATEST_LAMBDA = 1e30
 
 
 def predict(
@@ -34,10 +42,11 @@ def predict(
 
     Parameters
     ----------
-    penalty : "l2", "l1" or "linf"
+    penalty : "l2", "l1", "linf", or the name of your own
     lambdas : positive numbers
     theory : "all_lambda", "paper", "finite_size" or "moment"
-        By default "all_lambda", or "moment" for a general mixture, which no other covers.
+        By default "all_lambda", or "finite_size" with `bits` or `compressions`. It is "moment"
+        for a general mixture or a penalty of your own, which no other covers.
     bits : some of 1, "ternary", 2, 4 and 8
         Also give `error_bits_1` and so on. The two limits cannot.
     compressions : optional
@@ -59,11 +68,12 @@ def predict(
     import pandas as pd
 
     given = Mixture(**mixture)
-    usual = "moment" if not given.is_standard else "finite_size" if bits else "all_lambda"
-    if bits and theory in THEORIES[:2]:
-        raise InputError(f"bits needs the finite_size or the moment theory, not {theory}")
     chosen = _compressions(penalty, bits, compressions)
-    return pd.DataFrame(predict_columns(given, penalty, lambdas, theory or usual, chosen))
+    if theory is None:
+        theory = _usual_theory(given, penalty, compressed=bool(bits or compressions))
+    if bits and theory in LIMITS:
+        raise InputError(f"bits needs the finite_size or the moment theory, not {theory}")
+    return pd.DataFrame(predict_columns(given, penalty, lambdas, theory, chosen))
 
 
 def predict_from_moments(
@@ -106,47 +116,92 @@ def predict_from_moments(
     """
     import pandas as pd
 
-    arrays = [np.asarray(each, float) for each in (means, covariances, counts)]
-    moments = Moments(arrays[0], arrays[1], arrays[2], c, transition, sampling, intercept)
-    rows, (k, d) = None, moments.means.shape
-    if test is not None:
-        rows = X, y = np.asarray(test[0], float), np.asarray(test[1])
-        if y.ndim != 1 or X.shape != (len(y), d) or y.dtype.kind not in "iu" or not len(y):
-            raise InputError(f"test must be rows of {d} features, and a whole number for each")
-        if y.min() < 0 or y.max() >= k:
-            raise InputError(f"test's classes must be positions from 0 to {k - 1}")
-    grid, chosen = _checked(lambdas), _compressions(penalty, bits, compressions)
-    return pd.DataFrame({"lambda": grid} | data_columns(moments, penalty, grid, chosen, rows))
+    moments = Moments(
+        np.asarray(means, float),
+        np.asarray(covariances, float),
+        np.asarray(counts, float),
+        c,
+        transition,
+        sampling,
+        intercept,
+    )
+    test_set = None if test is None else _checked_test_set(test, moments)
+    grid = _checked_lambdas(lambdas)
+    chosen = _compressions(penalty, bits, compressions)
+    return pd.DataFrame({"lambda": grid} | data_columns(moments, penalty, grid, chosen, test_set))
 
 
 def predict_columns(
     mixture: Mixture,
     penalty: str,
     lambdas: ArrayLike,
-    theory: str = "all_lambda",
+    theory: str = _ALL_LAMBDA,
     compressions: Sequence[Compression] | None = None,
-) -> dict[str, Floats]:
-    """The columns of `predict`, without importing pandas."""
-    grid, chosen = _checked(lambdas), _compressions(penalty, (), compressions)
+    most_draws: int = 1000,
+) -> Columns:
+    """The columns of `predict`, without importing pandas.
+
+    `most_draws` limits the theories that draw weights; the moment theory still takes 16 or more.
+    """
+    grid = _checked_lambdas(lambdas)
+    chosen = _compressions(penalty, (), compressions)
     if theory not in THEORIES:
         raise InputError(f"theory must be one of {', '.join(THEORIES)}; got {theory!r}")
-    if theory == "moment":
-        return {"lambda": grid} | mixture_columns(mixture, penalty, grid, chosen)
-    if not mixture.is_standard:
+    if theory == MOMENT:
+        columns = mixture_columns(mixture, penalty, grid, chosen, most_draws)
+    elif not mixture.is_standard:
         raise InputError(
             f"the {theory} theory has no priors, transition, spectrum or sigma for each class; "
-            'use theory="moment"'
+            f'use theory="{MOMENT}"'
         )
-    return standard_columns(mixture, penalty, grid, theory, chosen)
+    elif theory in LIMITS:
+        columns = _limit_columns(mixture, penalty, grid, feedback=theory == _ALL_LAMBDA)
+    else:
+        draws = min(finite_size_draws(mixture.d, mixture.k), most_draws)
+        columns = finite_size_columns(mixture, penalty, grid, draws, chosen)
+    return {"lambda": grid} | columns
+
+
+def _limit_columns(mixture: Mixture, penalty: str, lambdas: Floats, *, feedback: bool) -> Columns:
+    prox = prox_for(penalty)
+    limit = solve_limit(mixture, prox, lambdas, feedback=feedback)
+    columns = {"error": q_k(limit.margin, mixture.k), "margin": limit.margin}
+    if prox.share_name:
+        columns[prox.share_name] = limit.share
+    return columns
+
+
+def _usual_theory(mixture: Mixture, penalty: str, *, compressed: bool) -> str:
+    """The quickest theory that holds at every λ and, if asked, gives compressed errors."""
+    if penalty not in PENALTIES:
+        raise InputError(f"penalty must be one of {', '.join(PENALTIES)}; got {penalty!r}")
+    theories = theories_for(mixture, penalty, with_moments=False)
+    if _ALL_LAMBDA in theories and not compressed:
+        return _ALL_LAMBDA
+    # If none applies, the moment theory says which penalties it covers.
+    return next((theory for theory in theories if theory not in LIMITS), MOMENT)
 
 
 def _compressions(
     penalty: str, bits: Sequence[int | str], given: Sequence[Compression] | None
 ) -> Sequence[Compression]:
-    return [*(usual_compressions(penalty) if given is None else given), *map(Rounded, bits)]
+    if given is None:
+        return usual_compressions(penalty, bits)
+    return [*given, *map(Rounded, bits)]
 
 
-def _checked(lambdas: ArrayLike) -> Floats:
+def _checked_test_set(test: tuple[ArrayLike, ArrayLike], moments: Moments) -> TestSet:
+    k, d = moments.means.shape
+    X = np.asarray(test[0], float)
+    y = np.asarray(test[1])
+    if y.ndim != 1 or X.shape != (len(y), d) or y.dtype.kind not in "iu" or not len(y):
+        raise InputError(f"test must be rows of {d} features, and a whole number for each")
+    if y.min() < 0 or y.max() >= k:
+        raise InputError(f"test's classes must be positions from 0 to {k - 1}")
+    return X, y
+
+
+def _checked_lambdas(lambdas: ArrayLike) -> Floats:
     try:
         grid = np.array(lambdas, dtype=float, ndmin=1)
     except (TypeError, ValueError) as error:

@@ -22,9 +22,14 @@ class Prox(ABC):
 
     share_name: ClassVar[str | None] = None  # the share of weights that the limit predicts
     share_at_zero: ClassVar[float] = 0.0  # that share when W = 0
+    is_linear: ClassVar[bool] = False  # η is linear, so no λ makes the weights zero
+    clips: ClassVar[bool] = False  # η keeps the part of u within a threshold, not that beyond it
+    # If s equal features are merged into one that is √s times as large, λ changes by √s to this.
+    merging_power: ClassVar[int]
 
     def __init__(self, free: Floats, fixed: Floats) -> None:
-        self.free, self.fixed = free, fixed
+        self.free = free
+        self.fixed = fixed
 
     @property
     def share(self) -> Floats:
@@ -51,6 +56,9 @@ class Prox(ABC):
 class Shrink(Prox):
     """`l2`: η(u) = u·ρ/(ρ + λ)."""
 
+    is_linear = True
+    merging_power = 0
+
     def lambdas(self, S: Floats, rho: Floats, d: int) -> Floats:
         return rho * self.fixed / self.free
 
@@ -65,7 +73,9 @@ class Shrink(Prox):
 
 
 _LEGENDRE = roots_legendre(48)
-_NODES, _WEIGHTS = (_LEGENDRE[0] + 1) / 2, _LEGENDRE[1] / 2
+# Gauss–Legendre quadrature on [0, 1].
+_NODES = (_LEGENDRE[0] + 1) / 2
+_WEIGHTS = _LEGENDRE[1] / 2
 
 
 class Kinked(Prox):
@@ -111,7 +121,8 @@ class Kinked(Prox):
         return 2 * v**2 / (1 + v**2), width * self._curvature(v)
 
     def _curvature(self, v: Floats) -> Floats:
-        half, square = self.t[:, None] ** 2 / 2, v**2
+        half = self.t[:, None] ** 2 / 2
+        square = v**2
         same_side = np.exp(-half * (1 + square)) / (1 + square)
         return -2 / np.pi * same_side * np.expm1(half * (square - 1 / square))
 
@@ -120,6 +131,7 @@ class SoftThreshold(Kinked):
     """`l1`: η moves u towards 0 by λ/2."""
 
     share_name = "nonzero_share"
+    merging_power = 1
 
     def _inside_and_outside(self) -> tuple[Floats, Floats]:
         return self.fixed, self.free
@@ -133,6 +145,8 @@ class Clip(Kinked):
 
     share_name = "boundary_share"
     share_at_zero = np.nan
+    clips = True
+    merging_power = -1
 
     @property
     def share(self) -> Floats:

@@ -18,7 +18,7 @@ _NEWTON_STEPS = 100
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowGroups:
     """Counts and variances (groups, 1), the noise first.
 
     YᵀY is the sum of a part `between` classes and a part `within` them, as eigenvalues (2, 1).
@@ -32,13 +32,15 @@ class Rows:
     @classmethod
     def few_classes(cls, mixture: Mixture) -> Self:
         between = mixture.m * label_matrix(mixture) ** 2
-        counts, variances = np.array([[[mixture.n]], [[mixture.common_sigma**2]]], dtype=float)
+        counts = np.array([[mixture.n]], dtype=float)
+        variances = np.array([[mixture.common_sigma**2]], dtype=float)
         return cls(counts, variances, between, mixture.m - between)
 
     @classmethod
     def any_classes(cls, mixture: Mixture) -> Self:
         n, k, m = mixture.n, mixture.k, mixture.m
         if mixture.sampling == "iid":
+            # The expected number of classes that have a row.
             classes = k * (1 - (1 - 1 / k) ** n)
             within = cls.few_classes(mixture).within * (1 - classes / n)
         else:
@@ -57,13 +59,16 @@ class Rows:
 
         The ratio of the two is concave in b, so Newton's method rises to the root from 0.
         """
-        b, total, wanted = np.zeros_like(fitted), self.counts.sum(), fitted / unfitted
+        b = np.zeros_like(fitted)
+        total = self.counts.sum()
+        wanted = fitted / unfitted
         for _ in range(_NEWTON_STEPS):
             left = self.counts / (1 + self.variances * b)
             share = left / left.sum(axis=0)
             ratio = b * np.sum(share * self.variances, axis=0)
             slope = total * np.sum(share**2 * self.variances / self.counts, axis=0)
-            b = b + (step := (wanted - ratio) / slope)
+            step = (wanted - ratio) / slope
+            b = b + step
             if len(self.counts) == 1 or np.all(step <= 1e-13 * b):
                 break
         return b
