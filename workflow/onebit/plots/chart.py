@@ -1,7 +1,5 @@
 """A figure's panels and legend, with a record of the rows that are drawn on it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
 from string import ascii_lowercase
 from typing import Any, Self
 
@@ -13,55 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from onebit.plots.style import THEORIES, Look, look_of, percent, power_of_ten
+from onebit.plots.looks import look_of
+from onebit.plots.series import Curve
+from onebit.plots.style import THEORIES, Look, percent, power_of_ten
 
-SHARES = {"nonzero_share": "non-zero weights", "boundary_share": "on the boundary"}
 _COLUMN = 3.4  # inches
 LEAST_ERROR = 1e-10  # below it, a few draws decide any average
-
-
-@dataclass(frozen=True)
-class Curve:
-    """The rows of curves.csv for one experiment and penalty, and any published points."""
-
-    experiment: str
-    penalty: str
-    rows: pd.DataFrame
-    published: pd.DataFrame
-    swept: dict[str, Any] = field(default_factory=dict)
-
-    @cached_property
-    def _positions(self) -> dict[Any, Any]:
-        return dict(self.rows.groupby(["source", "quantity"]).indices)
-
-    def series(self, source: str, quantity: str = "error") -> pd.DataFrame:
-        return self.rows.iloc[self._positions.get((source, quantity), [])]
-
-    def has(self, quantity: str, source: str | None = None) -> bool:
-        return any(q == quantity and source in (None, s) for s, q in self._positions)
-
-    def theory(self, quantity: str = "error") -> str:
-        """The most accurate source that predicts this quantity, if any does."""
-        return next((source for source in THEORIES if self.has(quantity, source)), "")
-
-    def source(self, quantity: str = "error") -> str:
-        return "simulation" if self.has(quantity, "simulation") else self.theory(quantity)
-
-    @property
-    def errors(self) -> list[str]:
-        """The error, and the compressed error if compressing changes the weights."""
-        sparsified = self.has("error_sparsified") and self.has("error", "paper_theory")
-        one_bit = self.has("error_one_bit")
-        return ["error", *["error_sparsified"] * sparsified, *["error_one_bit"] * one_bit]
-
-    @property
-    def share(self) -> str | None:
-        return next(filter(self.has, SHARES), None)
-
-
-def least(series: pd.DataFrame) -> pd.DataFrame:
-    """The row of least value, if there is any."""
-    return series.iloc[np.argsort(series["value"].to_numpy(), kind="stable")[:1]]
 
 
 class Chart:
@@ -83,9 +38,9 @@ class Chart:
         return chart
 
     def record(self, rows: pd.DataFrame, **about: Any) -> None:
-        self._drawn.append(
-            rows.assign(**about)[[*about, *rows.columns.difference(list(about), sort=False)]]
-        )
+        """Add rows to the figure's table, led by the columns of `about`."""
+        others = [column for column in rows.columns if column not in about]
+        self._drawn.append(rows.assign(**about)[[*about, *others]])
 
     @property
     def data(self) -> pd.DataFrame:
@@ -100,7 +55,8 @@ class Chart:
         style = {"color": look.colour, "marker": look.marker, "linestyle": "none"} | style
         axes.plot(x, rows["value"], zorder=3, **style)
         if "stderr" in rows:
-            low, high = (rows["value"] + side * rows["stderr"] for side in (-1, 1))
+            low = rows["value"] - rows["stderr"]
+            high = rows["value"] + rows["stderr"]
             axes.vlines(x, low, high, color=look.colour, linewidth=0.6, zorder=3)
         self.key(look.label, 0, **style | {"markersize": 4})
 
@@ -118,25 +74,35 @@ class Chart:
         """A quantity against λ, from each of these sources that has it."""
         look = look_of(curve.penalty, quantity)
         for source in dict.fromkeys(sources):
-            if len(rows := curve.series(source, quantity)):
-                self.record(rows, experiment=curve.experiment, penalty=curve.penalty)
-                if source == "simulation":
-                    self.points(axes, rows["lambda"], rows, look, **style)
-                else:
-                    self.line(axes, rows["lambda"], rows, look, source)
+            rows = curve.series(source, quantity)
+            if rows.empty:
+                continue
+            self.record(rows, experiment=curve.experiment, penalty=curve.penalty)
+            if source == "simulation":
+                self.points(axes, rows["lambda"], rows, look, **style)
+            else:
+                self.line(axes, rows["lambda"], rows, look, source)
 
     def finish(self, legend_columns: int = 2) -> Self:
         """Letter the panels that have titles, and give them one legend."""
         titled = [axes for axes in self.panels.values() if axes.get_title("left")]
-        for letter, axes in zip(ascii_lowercase, titled * (len(titled) > 1), strict=False):
-            title(axes, f"({letter}) {axes.get_title('left')}")
-        if entries := sorted(self._keys.items(), key=lambda entry: entry[1][0]):
-            wide = int(self.figure.get_figwidth() // _COLUMN) or 1
-            lines, labels = [line for _, (_, line) in entries], [label for label, _ in entries]
+        if len(titled) > 1:
+            for letter, axes in zip(ascii_lowercase, titled, strict=False):
+                title(axes, f"({letter}) {axes.get_title('left')}")
+        if self._keys:
+            labels = sorted(self._keys, key=lambda label: self._keys[label][0])
+            lines = [self._keys[label][1] for label in labels]
+            page_columns = max(int(self.figure.get_figwidth() // _COLUMN), 1)
             self.figure.legend(
-                lines, labels, loc="outside lower center", ncols=legend_columns * wide
+                lines, labels, loc="outside lower center", ncols=legend_columns * page_columns
             )
         return self
+
+
+def in_pairs(names: list[str]) -> list[list[str]]:
+    """A layout of two panels a row. An odd last one takes a whole row."""
+    padded = [*names, names[-1]]
+    return [padded[first : first + 2] for first in range(0, len(names), 2)]
 
 
 def title(axes: Axes, text: str) -> None:
@@ -146,14 +112,14 @@ def title(axes: Axes, text: str) -> None:
 
 def log_axis(axis: Any, ticks: int, label: Any = None) -> None:
     """Whole powers of ten, in plain text, which is quick to draw and matches the other labels."""
-
-    def power(value: float) -> str:
-        return (
-            f"{value:g}" if 0.05 < value < 2000 or narrow else power_of_ten(round(np.log10(value)))
-        )
-
     low, high = np.log10(axis.get_view_interval())
     narrow = high - low < 1.7
+
+    def power(value: float) -> str:
+        if narrow or 0.05 < value < 2000:
+            return f"{value:g}"
+        return power_of_ten(round(np.log10(value)))
+
     axis.set_major_locator(LogLocator(numticks=ticks, subs=(1, 2, 5) if narrow else (1,)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: (label or power)(value)))
@@ -161,7 +127,10 @@ def log_axis(axis: Any, ticks: int, label: Any = None) -> None:
 
 def lambda_axis(axes: Axes, span: tuple[float, float] | None = None, label: bool = True) -> None:
     axes.set_xscale("log")
-    axes.set(xlabel="λ" * label, **({"xlim": span} if span else {}))
+    if label:
+        axes.set_xlabel("λ")
+    if span:
+        axes.set_xlim(span)
     log_axis(axes.xaxis, 6 if axes.get_position().width > 0.5 else 4)
 
 
@@ -174,10 +143,10 @@ def error_axis(axes: Axes, errors: Any, label: str = "error", near: float = 0.01
     """Logarithmic if these errors, which must all be in view, fall far and to below `near`."""
     errors = np.asarray(errors, float)
     if not len(errors) or not 0 < errors.min() < min(near, errors.max() / 8):
-        return percent_axis(axes, label)
+        percent_axis(axes, label)
+        return
+    # Room below and above the errors, as factors.
+    below, above = (4, 3) if near < 1 else (1.5, 1.5)
     axes.set(yscale="log", ylabel=label)
-    axes.set_ylim(
-        max(errors.min() / (4 if near < 1 else 1.5), LEAST_ERROR),
-        min(errors.max() * (3 if near < 1 else 1.5), 1.3),
-    )
+    axes.set_ylim(max(errors.min() / below, LEAST_ERROR), min(errors.max() * above, 1.3))
     log_axis(axes.yaxis, 6, percent)

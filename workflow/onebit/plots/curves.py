@@ -6,106 +6,138 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from onebit.compression import Rounded, Sparse
+from onebit.metrics.quantities import QUANTITIES, NonzeroShare
 from onebit.plots.chart import (
-    SHARES,
     Chart,
-    Curve,
     error_axis,
+    in_pairs,
     lambda_axis,
-    least,
     log_axis,
     percent_axis,
     title,
 )
-from onebit.plots.style import THEORIES, look_of
+from onebit.plots.looks import look_of
+from onebit.plots.series import Curve, least
+from onebit.plots.style import THEORIES
 
-_BITS = {"1": 1, "ternary": 1.6, "2": 2, "4": 4, "8": 8}
+# The bits that a weight takes, by the name of its error.
+_BITS = {
+    Rounded(1).error_name: 1,
+    Rounded("ternary").error_name: 1.6,
+    Rounded(2).error_name: 2,
+    Rounded(4).error_name: 4,
+    Rounded(8).error_name: 8,
+    "error": 32,
+}
 _SPARSE_BITS = 48  # a 32-bit value and a 16-bit index
+_BIT_TICKS = [0.5, 1, 1.6, 2, 4, 8, 16, 32]
 
 
 def everything(curves: list[Curve]) -> Chart:
-    """A row for each penalty: its errors, and its share or margin, from every source."""
-    beside = [curve.share or "margin" * curve.has("margin") for curve in curves]
-    layout = [[f"error {row}", f"{name or 'error'} {row}"] for row, name in enumerate(beside)]
-    chart = Chart(layout, 0.9 + 1.35 * len(curves))
-    for row, (curve, name) in enumerate(zip(curves, beside, strict=True)):
-        for quantity in [*curve.errors, *filter(None, [name])]:
-            axes = chart.panels[f"{quantity if quantity == name else 'error'} {row}"]
-            chart.draw(axes, curve, quantity, "simulation", markersize=1.8)
-            chart.draw(axes, curve, quantity, *THEORIES)
-            _checks(chart, axes, curve, quantity)
-        axes, label = chart.panels[f"error {row}"], look_of(curve.penalty).label
-        title(axes, f"{label}: error")
-        if (curve.series(curve.source())["value"] < 0.005).any():
-            # Linear below 1%, where published points were read as zero.
-            axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
-            axes.set_ylim(-0.001, 1.1)
-        percent_axis(axes, "")
-        if name:
-            title(axes := chart.panels[f"{name} {row}"], SHARES.get(name, name))
-        if name in SHARES:
-            percent_axis(axes, "")
+    """For each penalty, a panel of its errors and one of each other quantity, from every source."""
+    layout = []
+    for place, curve in enumerate(curves):
+        layout += in_pairs([f"{name} {place}" for name in ["error", *curve.other_quantities]])
+    chart = Chart(layout, 0.9 + 1.35 * len(layout))
+    for place, curve in enumerate(curves):
+        _errors_panel(chart, chart.panels[f"error {place}"], curve)
+        for position, name in enumerate(curve.other_quantities):
+            axes = chart.panels[f"{name} {place}"]
+            _draw_all_sources(chart, axes, curve, name)
+            label = QUANTITIES[name].label or name
+            # Only the first is in the row of the errors, whose title names the penalty.
+            if position > 0:
+                label = f"{look_of(curve.penalty).label}: {label}"
+            title(axes, label)
+            if QUANTITIES[name].is_share:
+                percent_axis(axes, "")
     for axes in chart.panels.values():
         lambda_axis(axes)
     return chart.finish()
 
 
-def _checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
+def _errors_panel(chart: Chart, axes: Axes, curve: Curve) -> None:
+    for quantity in curve.errors:
+        _draw_all_sources(chart, axes, curve, quantity)
+    title(axes, f"{look_of(curve.penalty).label}: error")
+    if (curve.series(curve.source())["value"] < 0.005).any():
+        # Linear below 1%, where published points were read as zero.
+        axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
+        axes.set_ylim(-0.001, 1.1)
+    percent_axis(axes, "")
+
+
+def _draw_all_sources(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
+    chart.draw(axes, curve, quantity, "simulation", markersize=1.8)
+    chart.draw(axes, curve, quantity, *THEORIES)
+    _draw_checks(chart, axes, curve, quantity)
+
+
+def _draw_checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
+    """CVXPY's points and the published ones, in black or, for compressed weights, in grey."""
     published = curve.published[curve.published["quantity"] == quantity]
-    compressed = quantity in curve.errors[1:]
+    simulated = published["source"] == "simulation"
+    is_compressed = quantity in curve.errors[1:]
     for label, marker, source, rows in [
         ("CVXPY, one trial", "+", "cvxpy_check", curve.series("cvxpy_check", quantity)),
-        ("published", "x", "published", published[published["source"] == "simulation"]),
-        (
-            "published prediction",
-            "1",
-            "published_theory",
-            published[published["source"] != "simulation"],
-        ),
+        ("published", "x", "published", published[simulated]),
+        ("published prediction", "1", "published_theory", published[~simulated]),
     ]:
-        if len(rows):
-            style: dict[str, Any] = {
-                "marker": marker,
-                "markersize": 4.5,
-                "linestyle": "none",
-                "color": "0.5" if compressed else "black",
-            }
-            axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
-            chart.key("grey: compressed" if compressed else label, 2 + compressed, **style)
-            rows = rows[["lambda", "source", "quantity", "value"]].assign(source=source)
-            chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
+        if rows.empty:
+            continue
+        style: dict[str, Any] = {"marker": marker, "markersize": 4.5, "linestyle": "none"}
+        if is_compressed:
+            style["color"] = "0.5"
+            chart.key("grey: compressed", 3, **style)
+        else:
+            style["color"] = "black"
+            chart.key(label, 2, **style)
+        axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
+        rows = rows[["lambda", "source", "quantity", "value"]].assign(source=source)
+        chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
 
 
 def bits(curves: list[Curve]) -> Chart:
     """Each penalty's least error over λ at each precision, and that of sparse 32-bit weights."""
-    chart, errors = Chart([["all"]], 2.9), []
-    axes, sizes = chart.panels["all"], {f"error_bits_{name}": size for name, size in _BITS.items()}
+    chart = Chart([["all"]], 2.9)
+    axes = chart.panels["all"]
+    errors = []
     for curve in curves:
-        for source in filter(None, ["simulation", curve.theory("error_bits_1") or curve.theory()]):
-            best = (
-                least(curve.series(source, q)).assign(bits=s)
-                for q, s in (sizes | {"error": 32}).items()
-            )
-            drawn = [("error", pd.concat(best)), ("error_sparsified", _sparse(curve, source))]
-            for quantity, rows in drawn:
-                if len(rows):
-                    look = look_of(curve.penalty, quantity)
-                    chart.record(rows, penalty=curve.penalty)
-                    errors += [rows["value"]]
-                    if source == "simulation":
-                        chart.points(axes, rows["bits"], rows, look, markersize=4)
-                    else:
-                        chart.line(axes, rows["bits"], rows, look, source)
+        theory = curve.theory(Rounded(1).error_name) or curve.theory()
+        for source in filter(None, ["simulation", theory]):
+            drawn = {
+                "error": _best_at_each_precision(curve, source),
+                Sparse().error_name: _sparse_frontier(curve, source),
+            }
+            for quantity, rows in drawn.items():
+                if rows.empty:
+                    continue
+                look = look_of(curve.penalty, quantity)
+                chart.record(rows, penalty=curve.penalty)
+                errors.append(rows["value"])
+                if source == "simulation":
+                    chart.points(axes, rows["bits"], rows, look, markersize=4)
+                else:
+                    chart.line(axes, rows["bits"], rows, look, source)
     axes.set(xscale="log", xlabel="bits a weight")
     log_axis(axes.xaxis, 6)
-    axes.set_xticks([0.5, 1, 1.6, 2, 4, 8, 16, 32], ["0.5", "1", "1.6", "2", "4", "8", "16", "32"])
+    axes.set_xticks(_BIT_TICKS, [f"{tick:g}" for tick in _BIT_TICKS])
     error_axis(axes, np.concatenate(errors or [[]]), "error at the best λ", near=1)
     return chart.finish()
 
 
-def _sparse(curve: Curve, source: str) -> pd.DataFrame:
+def _best_at_each_precision(curve: Curve, source: str) -> pd.DataFrame:
+    return pd.concat(
+        least(curve.series(source, quantity)).assign(bits=size) for quantity, size in _BITS.items()
+    )
+
+
+def _sparse_frontier(curve: Curve, source: str) -> pd.DataFrame:
     """The λ at which no sparser solution errs less."""
-    shares = curve.series(source, "nonzero_share").set_index("lambda")["value"]
-    rows = curve.series(source, "error").iloc[: None if len(shares) else 0]
+    shares = curve.series(source, NonzeroShare.name).set_index("lambda")["value"]
+    if shares.empty:
+        return pd.DataFrame()
+    rows = curve.series(source, "error")
     rows = rows.assign(bits=_SPARSE_BITS * rows["lambda"].map(shares)).sort_values("bits")
     return rows[(rows["value"] <= rows["value"].cummin()) & (rows["bits"] >= 0.45)]

@@ -15,7 +15,9 @@ from onebit.plots.style import MAP, REVERSED_MAP, percent
 
 def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Chart:
     """A star marks the experiment's own mixture. A map with no value in reach is left out."""
-    x, y, target = arrays["d_over_n"], arrays["c"], percent(float(arrays["target_error"]))
+    x = arrays["d_over_n"]
+    y = arrays["c"]
+    target = percent(float(arrays["target_error"]))
     extra = 100 * (arrays["one_bit_error"] - arrays["ridge_error"])
     panels = [
         ("Error that one bit adds to ridge's", "points", extra, REVERSED_MAP),

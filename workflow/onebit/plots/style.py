@@ -29,29 +29,26 @@ RC: dict[Any, Any] = {
     "lines.markeredgewidth": 0.6,
     "pdf.fonttype": 42,
     "savefig.dpi": 400,
-    **{
-        f"{axis}tick.major.{name}": value
-        for axis in "xy"
-        for name, value in [("size", 2), ("pad", 1.5), ("width", 0.6)]
-    },
+    "xtick.major.size": 2,
+    "xtick.major.pad": 1.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.size": 2,
+    "ytick.major.pad": 1.5,
+    "ytick.major.width": 0.6,
 }
-MAP, REVERSED_MAP = "cividis", "cividis_r"
+MAP = "cividis"
+REVERSED_MAP = "cividis_r"
+
+Marker = str | tuple[int, int, float]  # Matplotlib's name, or its (points, style, angle)
 
 
 class Look(NamedTuple):
     label: str
     colour: Any
-    marker: str
+    marker: Marker
 
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-_LOOKS = {
-    ("l2", "error"): Look("ridge", "#0072B2", "o"),
-    ("l1", "error"): Look("ℓ₁", "#009E73", "s"),
-    ("l1", "error_sparsified"): Look("ℓ₁, sparsified", "#E69F00", "D"),
-    ("linf", "error"): Look("ℓ∞", "#CC79A7", "^"),
-    ("linf", "error_one_bit"): Look("ℓ∞, one bit", "#D55E00", "v"),
-}
+# Each source's label and dashes, the most accurate first.
 THEORIES: dict[str, tuple[str, Any]] = {
     "finite_size_theory": ("finite-size theory", "-"),
     "moment_theory": ("moment theory", (0, (7, 1))),
@@ -60,20 +57,14 @@ THEORIES: dict[str, tuple[str, Any]] = {
 }
 
 
-def look_of(penalty: str, quantity: str = "error") -> Look:
-    """A share or a margin looks like the error of the weights that it describes."""
-    own = _LOOKS.get((penalty, "error"), Look(penalty, "#56B4E9", "p"))
-    if quantity in ("error_sparsified", "error_one_bit"):
-        return _LOOKS.get((penalty, quantity), Look(f"{own.label}, compressed", "#999933", "h"))
-    return own
-
-
 def percent(share: float) -> str:
     """As a percentage, or as a power of ten where that would be all zeros."""
     if share == 0 or abs(share) >= 0.9e-4:
         return f"{float(f'{100 * share:.3g}'):g}%"
     digit, power = f"{share:.0e}".split("e")
-    return f"{digit}×" * (digit != "1") + power_of_ten(int(power))
+    if digit == "1":
+        return power_of_ten(int(power))
+    return f"{digit}×{power_of_ten(int(power))}"
 
 
 def power_of_ten(exponent: int) -> str:

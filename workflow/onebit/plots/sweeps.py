@@ -1,19 +1,27 @@
 """A sweep's errors against what was swept: lines for one key, and heat maps for more."""
 
+from collections import defaultdict
 from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter
 
-from onebit.plots.chart import Chart, Curve, error_axis, least, log_axis, title
-from onebit.plots.style import REVERSED_MAP, Look, look_of, percent
+from onebit.common.arrays import Floats
+from onebit.common.words import spelt
+from onebit.plots.chart import Chart, error_axis, log_axis, title
+from onebit.plots.looks import look_of
+from onebit.plots.series import Curve, least
+from onebit.plots.style import REVERSED_MAP, Look, percent
 
-_MOST_LINES, _MOST_MAPS, _MOST_TICKS = 5, 3, 5
+_MOST_LINES = 5
+_MOST_MAPS = 3
+_MOST_TICKS = 5
 _MEANINGS = {
     "c": "share of wrong labels, c",
     "d": "features, d",
@@ -25,121 +33,139 @@ _MEANINGS = {
 
 
 def sweep(curves: list[Curve]) -> Chart:
-    penalties = {c.penalty: [o for o in curves if o.penalty == c.penalty] for c in curves}
+    by_penalty = defaultdict(list)
+    for curve in curves:
+        by_penalty[curve.penalty].append(curve)
     keys = list(curves[0].swept)
-    varied = [key for key in keys if len({str(c.swept[key]) for c in curves}) > 1] or keys[:1]
-    return _lines(penalties, varied[0]) if len(varied) == 1 else _maps(penalties, varied)
+    varied = [key for key in keys if len({str(curve.swept[key]) for curve in curves}) > 1]
+    if len(varied) > 1:
+        return _maps(by_penalty, varied)
+    return _lines(by_penalty, (varied or keys)[0])
 
 
-def _shared(curves: list[Curve]) -> list[float]:
+def _shared_lambdas(curves: list[Curve]) -> list[float]:
     return sorted(set.intersection(*(set(curve.rows["lambda"]) for curve in curves)))
+
+
+def _spread(lambdas: list[float], most: int) -> list[float]:
+    """A few of these λ, evenly spread."""
+    if len(lambdas) <= most:
+        return lambdas
+    places = (np.arange(most) + 0.5) * len(lambdas) / most
+    return [lambdas[int(place)] for place in places]
 
 
 def _across(
     curves: list[Curve], source: str | None, quantity: str, lam: float | None
 ) -> pd.DataFrame:
-    """A row for each experiment, at this λ or else at its best one. `place` is its position."""
-    found = [curve.series(source or curve.source(quantity), quantity) for curve in curves]
-    found = [least(rows) if lam is None else rows[rows["lambda"] == lam] for rows in found]
-    places = [place for place, rows in enumerate(found) if len(rows)]
-    about = [{"experiment": c.experiment, "penalty": c.penalty} | c.swept for c in curves]
+    """A row for each experiment, at this λ or else at its best one, indexed by its position."""
+    found = []
+    places = []
+    about = []
+    for place, curve in enumerate(curves):
+        series = curve.series(source or curve.source(quantity), quantity)
+        found.append(least(series) if lam is None else series[series["lambda"] == lam])
+        if len(found[-1]):
+            places.append(place)
+            about.append({"experiment": curve.experiment, "penalty": curve.penalty} | curve.swept)
     rows = pd.concat(found, ignore_index=True).assign(best=lam is None)
-    return (
-        pd.DataFrame([about[place] for place in places])
-        .join(rows, how="right")
-        .set_axis(pd.Index(places, int))
-    )
+    return pd.DataFrame(about).join(rows, how="right").set_axis(pd.Index(places, int))
 
 
-def _spelt(value: Any) -> str:
-    if isinstance(value, list):
-        return f"({', '.join(map(_spelt, value))})"
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _shown(shared: list[float], most: int) -> list[float]:
-    """A few λ, spread over those that all share. The figure's table has the others too."""
-    places = (np.arange(most) + 0.5) * len(shared) / most
-    return shared if len(shared) <= most else [shared[int(place)] for place in places]
-
-
-def _lines(penalties: dict[str, list[Curve]], key: str) -> Chart:
-    chart = Chart.grid(len(penalties), 1, 0.8 + 1.7 * len(penalties), sharex=True)
-    for axes, (penalty, curves) in zip(chart.panels.values(), penalties.items(), strict=True):
-        values, shared, errors = [curve.swept[key] for curve in curves], _shared(curves), []
-        numeric = all(type(value) in (int, float) for value in values)
-        x, own = np.array(values if numeric else range(len(values)), float), look_of(penalty)
-        shown = _shown(shared, _MOST_LINES)
-        greys = dict(zip(shown, np.linspace(0.75, 0.1, len(shown)), strict=True))
-        looks: dict[tuple[str, float | None], Look] = {
-            ("error", lam): Look(f"{own.label}, λ = {lam:g}", str(greys.get(lam)), own.marker)
-            for lam in shared
-        }
-        for quantity in curves[0].errors:
-            look = look_of(penalty, quantity)
-            looks[quantity, None] = look._replace(label=f"{look.label}, best λ")
-        for (quantity, lam), look in looks.items():
-            theories = dict.fromkeys(filter(None, (curve.theory(quantity) for curve in curves)))
-            for source in ("simulation", *theories):
-                rows = _across(curves, source, quantity, lam)
-                rows = rows.iloc[np.argsort(x[rows.index])]
-                chart.record(rows)
-                if len(rows) and lam in (None, *shown):
-                    errors.append(rows["value"])
-                    if source == "simulation":
-                        joined = {"linestyle": "none" if theories else "-", "linewidth": 0.3}
-                        chart.points(axes, x[rows.index], rows, look, **joined)
-                    else:
-                        chart.line(axes, x[rows.index], rows, look, source)
-        title(axes, own.label)
-        error_axis(axes, np.concatenate(errors or [[]]))
+def _lines(by_penalty: dict[str, list[Curve]], key: str) -> Chart:
+    """A panel for each penalty."""
+    chart = Chart.grid(len(by_penalty), 1, 0.8 + 1.7 * len(by_penalty), sharex=True)
+    for axes, curves in zip(chart.panels.values(), by_penalty.values(), strict=True):
+        values = [curve.swept[key] for curve in curves]
+        is_numeric = all(type(value) in (int, float) for value in values)
+        x = np.array(values if is_numeric else range(len(values)), float)
+        _lines_panel(chart, axes, curves, x)
+    # The panels share the x axis of the last.
     axes.set_xlabel(_MEANINGS.get(key, key))
-    if not numeric:
-        axes.set_xticks(x, list(map(_spelt, values)), rotation=30, ha="right", parse_math=False)
+    if not is_numeric:
+        axes.set_xticks(x, list(map(spelt, values)), rotation=30, ha="right", parse_math=False)
     elif x.min() > 0 and x.max() > 10 * x.min():
         axes.set_xscale("log")
         log_axis(axes.xaxis, 6)
     return chart.finish()
 
 
-def _maps(penalties: dict[str, list[Curve]], keys: list[str]) -> Chart:
+def _lines_panel(chart: Chart, axes: Axes, curves: list[Curve], x: Floats) -> None:
+    """The error at a few λ in grey, and each error at its best λ. The table has all shared λ."""
+    penalty = curves[0].penalty
+    own = look_of(penalty)
+    shared = _shared_lambdas(curves)
+    shown = _spread(shared, _MOST_LINES)
+    greys = dict(zip(shown, np.linspace(0.75, 0.1, len(shown)), strict=True))
+    # A line is a quantity at one λ, or at the best. One without a look is only recorded.
+    lines: list[tuple[str, float | None, Look | None]] = []
+    for lam in shared:
+        grey = None
+        if lam in greys:
+            grey = Look(f"{own.label}, λ = {lam:g}", str(greys[lam]), own.marker)
+        lines.append(("error", lam, grey))
+    for quantity in curves[0].errors:
+        best = look_of(penalty, quantity)
+        lines.append((quantity, None, best._replace(label=f"{best.label}, best λ")))
+
+    errors = []
+    for quantity, at, look in lines:
+        theories = dict.fromkeys(filter(None, (curve.theory(quantity) for curve in curves)))
+        for source in ("simulation", *theories):
+            rows = _across(curves, source, quantity, at)
+            rows = rows.iloc[np.argsort(x[rows.index])]
+            chart.record(rows)
+            if rows.empty or look is None:
+                continue
+            errors.append(rows["value"])
+            if source == "simulation":
+                # Points are joined only where no theory's line runs through them.
+                linestyle = "none" if theories else "-"
+                chart.points(axes, x[rows.index], rows, look, linestyle=linestyle, linewidth=0.3)
+            else:
+                chart.line(axes, x[rows.index], rows, look, source)
+    title(axes, own.label)
+    error_axis(axes, np.concatenate(errors or [[]]))
+
+
+def _maps(by_penalty: dict[str, list[Curve]], keys: list[str]) -> Chart:
     """The first key runs across, and the combinations of the others upwards."""
-    panels: dict[str, pd.DataFrame] = {}
-    for penalty, curves in penalties.items():
-        shared = _shared(curves)
-        for quantity in curves[0].errors:
-            for lam in [None, *_shown(shared, _MOST_MAPS) * (quantity == "error")]:
-                at = "best λ" if lam is None else f"λ = {lam:g}"
-                panels[f"{look_of(penalty, quantity).label}, {at}"] = _across(
-                    curves, None, quantity, lam
-                )
+    panels = _map_panels(by_penalty)
     names = list(panels)
-    layout = [[*names, "."][first : first + 2] for first in range(0, len(names), 2)]
-    chart = Chart(layout if len(names) > 1 else [names], 0.9 + 1.45 * len(layout))
-    cells = [tuple(curve.swept[key] for key in keys) for curve in curves]
-    across = [_spelt(cell[0]) for cell in cells]
-    upwards = [", ".join(map(_spelt, cell[1:])) for cell in cells]
-    (columns, xs), (rows, ys) = pd.factorize(np.array(across)), pd.factorize(np.array(upwards))
+    if len(names) == 1:
+        layout = [names]
+    else:
+        # In a mosaic, a dot is an empty place.
+        layout = [[*names, "."][first : first + 2] for first in range(0, len(names), 2)]
+    chart = Chart(layout, 0.9 + 1.45 * len(layout))
+
+    # Every penalty has the same experiments.
+    curves = next(iter(by_penalty.values()))
+    across = [spelt(curve.swept[keys[0]]) for curve in curves]
+    upwards = [", ".join(spelt(curve.swept[key]) for key in keys[1:]) for curve in curves]
+    columns, x_labels = pd.factorize(np.array(across))
+    rows, y_labels = pd.factorize(np.array(upwards))
+
     errors = pd.concat(panels.values())["value"]
-    low, high = max(errors.min(), 1e-4), max(errors.max(), 1e-3)
+    low = max(errors.min(), 1e-4)
+    high = max(errors.max(), 1e-3)
     norm = LogNorm(low, high, clip=True) if high > 20 * low else Normalize()
     norm.autoscale_None(errors)
     for name, found in panels.items():
-        axes, grid = chart.panels[name], np.full((len(ys), len(xs)), np.nan)
+        axes = chart.panels[name]
+        grid = np.full((len(y_labels), len(x_labels)), np.nan)
         grid[rows[found.index], columns[found.index]] = found["value"].clip(low)
-        axes.pcolormesh(
-            range(len(xs)), range(len(ys)), grid, norm=norm, cmap=REVERSED_MAP, rasterized=True
-        )
-        for axis, labels in ((axes.xaxis, xs), (axes.yaxis, ys)):
-            step = ceil(len(labels) / (_MOST_TICKS - 1))
-            axis.set_ticks(range(0, len(labels), step), labels[::step], parse_math=False)
+        x = range(len(x_labels))
+        y = range(len(y_labels))
+        axes.pcolormesh(x, y, grid, norm=norm, cmap=REVERSED_MAP, rasterized=True)
+        _few_ticks(axes.xaxis, x_labels)
+        _few_ticks(axes.yaxis, y_labels)
         axes.set(xlabel=keys[0], ylabel=", ".join(keys[1:]))
         axes.grid(False)
-        axes.set_title(name.replace(", best λ", ""), loc="left")
+        title(axes, name)
         chart.record(found)
-    shade = ScalarMappable(norm, colormaps[REVERSED_MAP])
     bar = chart.figure.colorbar(
-        shade,
+        ScalarMappable(norm, colormaps[REVERSED_MAP]),
         ax=list(chart.panels.values()),
         location="bottom",
         label="error, at the best λ unless one is given",
@@ -149,3 +175,21 @@ def _maps(penalties: dict[str, list[Curve]], keys: list[str]) -> Chart:
     bar.ax.minorticks_off()
     bar.ax.xaxis.set_major_formatter(FuncFormatter(lambda share, _: percent(share)))
     return chart.finish()
+
+
+def _map_panels(by_penalty: dict[str, list[Curve]]) -> dict[str, pd.DataFrame]:
+    """By their titles: each error at its best λ, and the whole weights' error at a few λ."""
+    panels = {}
+    for penalty, curves in by_penalty.items():
+        label = look_of(penalty).label
+        panels[label] = _across(curves, None, "error", None)
+        for lam in _spread(_shared_lambdas(curves), _MOST_MAPS):
+            panels[f"{label}, λ = {lam:g}"] = _across(curves, None, "error", lam)
+        for quantity in curves[0].errors[1:]:
+            panels[look_of(penalty, quantity).label] = _across(curves, None, quantity, None)
+    return panels
+
+
+def _few_ticks(axis: Any, labels: Any) -> None:
+    step = ceil(len(labels) / (_MOST_TICKS - 1))
+    axis.set_ticks(range(0, len(labels), step), labels[::step], parse_math=False)
