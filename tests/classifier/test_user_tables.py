@@ -315,18 +315,23 @@ def test_it_works_where_numpy_raises_on_every_floating_point_event(size):
 
 
 def test_ctrl_c_gives_one_line(tmp_path):
-    """The command is interrupted while it waits for its model, which is a pipe."""
-    subprocess.run(["mkfifo", "m.npz"], cwd=tmp_path, check=True)
+    """The command is interrupted while it waits to write more labels than a pipe holds."""
+    X, y = blobs(40, 2, 2)
+    names = np.array(["a" * 100, "b" * 100])
+    frame = pd.DataFrame(X, columns=["u", "v"])
+    CompactClassifier(bits=32).fit(frame, names[y]).save(tmp_path / "m.npz")
+    pd.concat([frame] * 500).to_csv(tmp_path / "t.csv", index=False)
     line = [Path(sys.executable).with_name("onebit"), "classify", "m.npz", "t.csv"]
     process = subprocess.Popen(
         line,
         cwd=tmp_path,
+        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    with (tmp_path / "m.npz").open("wb"):
-        process.send_signal(signal.SIGINT)
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60)[1] == "onebit: interrupted.\n"
     assert process.returncode == 130
 
