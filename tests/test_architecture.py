@@ -65,12 +65,12 @@ FACTOR = 2
 LIMIT = 7
 TABLE = {}
 TABLE["key"] = 3
-def helper():
+def helper(_):
     return used(FACTOR, TABLE)
 def plan():
     return planning(LIMIT)
-def main():
-    return helper()
+def main(plan):
+    return helper(plan)
 """
 
 

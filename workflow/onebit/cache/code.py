@@ -110,10 +110,23 @@ def _statements_behind(name: str, body: list[ast.stmt]) -> list[ast.stmt]:
     used = {name}
     while True:
         kept = [each for each in statements if not _defined(each) or _defined(each) & used]
-        mentioned = {n.id for each in kept for n in ast.walk(each) if isinstance(n, ast.Name)}
+        mentioned = set().union(*map(_mentioned, kept))
         if mentioned <= used:
             return kept
         used |= mentioned
+
+
+def _mentioned(statement: ast.stmt) -> set[str]:
+    """Within a function, an argument hides the module's own name."""
+    if not isinstance(statement, ast.FunctionDef):
+        return _names_in(statement)
+    arguments = {each.arg for each in statement.args.args}
+    signature = [statement.args, *statement.decorator_list, *filter(None, [statement.returns])]
+    return _names_in(*signature) | (_names_in(*statement.body) - arguments)
+
+
+def _names_in(*trees: ast.AST) -> set[str]:
+    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def _one_import_each(statement: ast.stmt) -> list[ast.stmt]:

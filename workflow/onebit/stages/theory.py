@@ -14,9 +14,9 @@ from onebit.datasets.kind import DataKind, NoMomentsError, Shape
 from onebit.datasets.mixture import Mixture
 from onebit.datasets.trials import SplitTrial
 from onebit.solvers.grids import AUTO_POINTS
+from onebit.solvers.theories import MOMENT, theories_for
 from onebit.stages import dataset, grid
 from onebit.stages.grid import lambdas_from
-from onebit.theory.choice import MOMENT, theories_for
 
 _MOST_WEIGHTS = 1e7  # past it, a theory is left out and the advice merges features
 _MERGED_WEIGHTS = 2**22

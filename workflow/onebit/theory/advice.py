@@ -20,7 +20,7 @@ from onebit.labels.noise import Sampling
 from onebit.metrics import margin_of
 from onebit.solvers.grids import mixture_grid
 from onebit.solvers.penalties import PENALTIES
-from onebit.theory.choice import MOMENT, theories_for
+from onebit.solvers.theories import MOMENT, theories_for
 from onebit.theory.draws import Columns, affordable_draws
 from onebit.theory.finite_size import draw_cost, finite_size_columns, finite_size_fits
 from onebit.theory.limit import State

@@ -13,7 +13,7 @@ from onebit.datasets.moments import Moments
 from onebit.errors import InputError
 from onebit.metrics.symmetric import q_k
 from onebit.solvers.penalties import PENALTIES
-from onebit.theory.choice import LIMITS, MOMENT, STANDARD, theories_for
+from onebit.solvers.theories import LIMITS, MOMENT, STANDARD, theories_for
 from onebit.theory.draws import Columns
 from onebit.theory.finite_size import finite_size_columns, finite_size_draws
 from onebit.theory.limit import solve_limit

@@ -1,4 +1,4 @@
-"""Which theories predict a curve. Every caller asks here."""
+"""Which theories predict a penalty's curve. Planning asks too, so it loads none of them."""
 
 from onebit.datasets.mixture import Mixture
 from onebit.solvers.penalties import PENALTIES
