@@ -96,7 +96,10 @@ def on_data(path: Path, n: int) -> Rows:
         Preprocessing.fit(X[rows], noisy, k, intercept=True, scale=False)
         for rows, noisy in zip(subsets, labels, strict=True)
     ]
-    problems = [f.problem(X[r], noisy) for f, r, noisy in zip(fits, subsets, labels, strict=True)]
+    problems = [
+        (fit.apply(X[rows]), np.eye(len(fit.intercept))[noisy] - fit.intercept)
+        for fit, rows, noisy in zip(fits, subsets, labels, strict=True)
+    ]
     moments = *means_and_covariances(sums_of(X, y, range(k))), np.bincount(y[subsets[0]], None, k)
     for penalty, known in PENALTIES.items():
         Z, Y = problems[0]

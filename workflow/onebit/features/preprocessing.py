@@ -53,7 +53,3 @@ class Preprocessing:
         centred = X - self.offset
         centred /= self.scale
         return centred
-
-    def problem(self, X: NDArray, labels: Labels) -> tuple[Floats, Floats]:
-        """The X and Y to solve with: Y is the one-hot labels less the intercept."""
-        return self.apply(X), np.eye(len(self.intercept))[labels] - self.intercept
