@@ -1,4 +1,4 @@
-"""`gmm_error` and `gmm_margin` against Q_k, sampled test sets and closed forms."""
+"""`gmm_error` and `margins` against Q_k, sampled test sets and closed forms."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,12 @@ from scipy.optimize import brentq
 from scipy.stats import multivariate_normal, norm
 
 from onebit.errors import InputError
-from onebit.metrics import gmm_error, gmm_errors, gmm_margin, q_k, sample_error
+from onebit.metrics import gmm_error, gmm_errors, q_k
+from onebit.metrics.mixture import margins
+
+
+def margin_of_one(W, means, sigma):
+    return margins(W[None], means, sigma)[0]
 
 
 def symmetric(k, margin, sigma):
@@ -24,7 +29,7 @@ def test_symmetric_weights_give_q_k_to_one_percent(k):
         margin = brentq(lambda a, error=error: np.log(q_k(a, k) / error), -1, 30)
         W, means = symmetric(k, margin, sigma=1.7)
         assert gmm_error(W, means, 1.7) == pytest.approx(error, rel=0.01, abs=0)
-        assert gmm_margin(W, means, 1.7) == pytest.approx(margin, abs=1e-12)
+        assert margin_of_one(W, means, 1.7) == pytest.approx(margin, abs=1e-12)
 
 
 def zero_columns(W):
@@ -83,7 +88,9 @@ def test_agrees_with_a_sampled_test_set(d, k, change):
     X = means[labels] + 1.3 * rng.standard_normal((len(labels), d))
     # A matrix product may round equal columns differently, and so break their ties.
     distinct, index = np.unique(W, axis=1, return_inverse=True)
-    sampled = sample_error((X @ distinct)[:, index], labels)
+    scores = (X @ distinct)[:, index]
+    winners = scores == scores.max(axis=1, keepdims=True)
+    sampled = 1 - np.mean(winners[np.arange(len(labels)), labels] / winners.sum(axis=1))
     stderr = np.sqrt(sampled * (1 - sampled) / len(labels))
     assert gmm_error(W, means, 1.3) == pytest.approx(sampled, abs=4 * stderr)
 
@@ -117,7 +124,7 @@ def test_singular_tail_matches_its_closed_form(k):
 def test_equal_columns_are_a_guess(k, column):
     W, means = np.tile(column[:, None], k), np.random.default_rng(0).standard_normal((k, 9))
     assert gmm_error(W, means, 1) == (k - 1) / k
-    assert gmm_margin(W, means, 1) == 0
+    assert margin_of_one(W, means, 1) == 0
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -134,7 +141,7 @@ def test_ignores_scale_class_order_and_a_shared_column(d, k, seed, power):
     error, order = gmm_error(W, means, 0.8), rng.permutation(k)
     assert 0 < error < 1
     assert gmm_error(W * 10.0**power, means, 0.8) == pytest.approx(error, rel=1e-4)
-    assert gmm_margin(W * 10.0**power, means, 0.8) == pytest.approx(gmm_margin(W, means, 0.8))
+    assert margin_of_one(W * 10.0**power, means, 0.8) == pytest.approx(margin_of_one(W, means, 0.8))
     moved = W[:, order] + rng.standard_normal((d, 1))
     assert gmm_error(moved, means[order], 0.8) == pytest.approx(error, rel=0.01)
 
@@ -147,10 +154,9 @@ def test_batches_match_single_calls_and_the_margin_its_definition():
     leads = Ws[:, :, own] - Ws[:, :, rival]
     mean = np.sum(leads * means.T[:, own], axis=1).mean(axis=1)
     spread = np.sqrt(np.sum(leads**2, axis=1).mean(axis=1))
-    assert gmm_margin(Ws, means, 2) == pytest.approx(mean / (2 * spread))
+    assert margins(Ws, means, 2) == pytest.approx(mean / (2 * spread))
 
 
-@pytest.mark.parametrize("metric", [gmm_error, gmm_margin])
 @pytest.mark.parametrize(
     ("W", "means", "sigma", "cause"),
     [
@@ -163,6 +169,6 @@ def test_batches_match_single_calls_and_the_margin_its_definition():
         (np.ones((3, 2)), np.ones((2, 3)), np.nan, "sigma"),
     ],
 )
-def test_bad_input_is_named(metric, W, means, sigma, cause):
+def test_bad_input_is_named(W, means, sigma, cause):
     with pytest.raises(InputError, match=cause):
-        metric(W, means, sigma)
+        gmm_error(W, means, sigma)

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from onebit.errors import InputError
-from onebit.metrics import q_k, sample_error
+from onebit.metrics import q_k
 from onebit.metrics.linear import sample_errors
 
 
@@ -26,32 +26,24 @@ def test_q_k_matches_its_integral_and_its_tail(k):
     assert q_k([[-np.inf, np.inf]], k) == pytest.approx(np.array([[1, 0]]), abs=1e-14)
 
 
+def errors_of(scores, labels):
+    k = len(scores[0])
+    return sample_errors(np.eye(k)[None], np.array(scores, float), np.array(labels), np.zeros(k))[0]
+
+
 def test_tied_scores_share_the_credit():
     scores = [[2, 1, 0], [2, 1, 0], [1, 1, 0], [1, 1, 0], [0, 0, 0]]
-    assert sample_error(scores, [0, 1, 1, 2, 2]) == pytest.approx((0 + 1 + 1 / 2 + 1 + 2 / 3) / 5)
+    expected = [0, (1 + 1 / 2) / 2, (1 + 2 / 3) / 2]
+    assert errors_of(scores, [0, 1, 1, 2, 2]) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("scores", "labels", "cause"),
-    [
-        ([[1, 2]], [2], "0 to 1"),
-        ([[1, 2]], [-1], "0 to 1"),
-        ([[1, 2]], [0.5], "integers"),
-        ([[1, 2]], [0, 1], "labels"),
-        (np.empty((0, 2)), [], "n ≥ 1"),
-        ([[1, np.nan]], [0], "NaN"),
-    ],
-)
-def test_a_bad_sample_is_named(scores, labels, cause):
-    with pytest.raises(InputError, match=cause):
-        sample_error(scores, labels)
+def test_scores_that_are_not_numbers_are_refused():
+    with pytest.raises(InputError, match="NaN"):
+        errors_of([[1, np.nan]], [0])
 
 
-def test_neither_loads_numba():
-    code = (
-        "import sys; from onebit.metrics import q_k, sample_error;"
-        "q_k(1, 5); sample_error([[1, 0]], [0]); assert 'numba' not in sys.modules"
-    )
+def test_q_k_does_not_load_numba():
+    code = "import sys; from onebit.metrics import q_k;q_k(1, 5); assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -40,6 +40,14 @@ def test_the_dual_solves_the_primal(penalty, d, k, rho):
         assert objective.value == pytest.approx(best, rel=1e-6)
 
 
+def sign_margin(state):
+    """The margin of sign(u), whose mean slope is √(2/π) and whose spread is (2/π)·arccos Ω."""
+    omega = (1 - state.gap_and_residual[0]) * np.sign(state.source[0] - state.source[1])
+    slope = np.sqrt(2 / np.pi) / state.prox.free
+    spread = 2 / np.pi * np.arccos(omega) / state.moments[1]
+    return state.margin * slope / np.sqrt(spread)
+
+
 @pytest.mark.parametrize(("penalty", "lam"), [("l2", 3e5), ("l1", 2e3), ("linf", 1e7)])
 def test_many_dimensions_give_the_limit(penalty, lam):
     mixture = {"d": 40_000, "n": 30_000, "k": 3, "r": -0.3, "c": 0.2, "sigma": 25}
@@ -53,7 +61,7 @@ def test_many_dimensions_give_the_limit(penalty, lam):
     if penalty == "linf":
         solved = solve_limit(Mixture(**mixture), PROXES[penalty], finite["lambda"], feedback=True)
         stderr = finite["error_one_bit_stderr"][0]
-        expected = q_k(solved.state.sign_margin, 3)
+        expected = q_k(sign_margin(solved.state), 3)
         assert finite["error_one_bit"] == pytest.approx(expected, abs=4 * stderr)
 
 

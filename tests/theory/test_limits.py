@@ -14,7 +14,8 @@ from scipy.stats import norm
 
 from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError, NumericalError
-from onebit.theory import THEORIES, limit, margin_bound, predict
+from onebit.theory import limit, margin_bound, predict
+from onebit.theory.choice import STANDARD
 from onebit.theory.limit import solve_limit
 from onebit.theory.prox import PROXES
 from support import columns_of
@@ -163,7 +164,7 @@ def test_an_unfinished_root_is_an_error(monkeypatch):
         columns_of(**GMM, penalty="l1", lambdas=[5])
 
 
-@pytest.mark.parametrize("theory", THEORIES[:3])
+@pytest.mark.parametrize("theory", STANDARD)
 @pytest.mark.parametrize("penalty", PROXES)
 def test_rows_keep_their_order_and_ignore_each_other(theory, penalty):
     arguments = GMM | {"d": 40, "k": 3, "penalty": penalty, "theory": theory}

@@ -32,10 +32,7 @@ def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
 
 
 def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None = None) -> Floats:
-    """`gmm_error` of each matrix in Ws (..., d, k).
-
-    For an average over many draws, give each its number: it then gets a few points of its own.
-    """
+    """`gmm_error` of each matrix in Ws (..., d, k). `draw` is as in `class_errors`."""
     W, means = _checked(Ws, means, sigma)
     *leading, d, k = W.shape
     errors = class_errors(W.reshape(-1, d, k), Gaussians(means, sigma), draw=draw)
@@ -104,17 +101,11 @@ def _missed(centres: Floats, spread: Floats, draw: int | None, classes: Integers
     return np.asarray((tied - 1 + beaten[:, classes]) / tied)
 
 
-def gmm_margin(W: ArrayLike, means: ArrayLike, sigma: float) -> Floats:
+def margins(W: Floats, means: Floats, sigma: float) -> Floats:
     """Eq. 9 over all pairs: mean μ_ℓᵀ(w_ℓ − w_ℓ′) over σ times the r.m.s. of ‖w_ℓ − w_ℓ′‖.
 
-    W is (..., d, k). The margin is 0 when all columns are equal.
+    W is (L, d, k). The margin is 0 when all columns are equal.
     """
-    W, means = _checked(W, means, sigma)
-    return margins(W.reshape(-1, *W.shape[-2:]), means, sigma).reshape(W.shape[:-2])[()]
-
-
-def margins(W: Floats, means: Floats, sigma: float) -> Floats:
-    """`gmm_margin` of weights (L, d, k), unchecked."""
     from onebit.metrics import orthant
 
     k = W.shape[2]

@@ -112,19 +112,9 @@ class State:
     @cached_property
     def margin(self) -> Floats:
         """Eq. 9: (H₁₁ − H₁₂) / (σ√(2(K₁₁ − K₁₂)))."""
-        return self._margin(self.prox.free, self.moments[CONTRAST])
-
-    @property
-    def sign_margin(self) -> Floats:
-        """The margin of sign(u), whose mean slope is √(2/π) and whose spread is (2/π)·arccos Ω."""
-        angle = 2 * np.arcsin(np.sqrt(self.gap_and_residual[0] / 2))
-        angle = np.where(self._correlated, angle, np.pi - angle)
-        return self._margin(np.sqrt(2 / np.pi), 2 / np.pi * angle)
-
-    def _margin(self, slope: Floats, spread: Floats) -> Floats:
         mixture = self.mixture
         signal = (self.C * self.A)[CONTRAST] / (mixture.common_sigma * self.S)
-        return signal * slope * np.sqrt(mixture.d / (2 * spread))
+        return signal * self.prox.free * np.sqrt(mixture.d / (2 * self.moments[CONTRAST]))
 
 
 @dataclass(frozen=True)
