@@ -94,3 +94,15 @@ def test_importing_loads_no_heavy_library():
         "import sys, onebit.compression; assert not {'scipy', 'numba', 'pandas'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_sparse_keeps_its_own_share_or_else_the_predicted_one():
+    W = np.random.default_rng(0).normal(size=(2, 10, 3))
+    predicted = np.array([0.2, 0.55])
+
+    def kept(compression, share):
+        return np.count_nonzero(compression.compress(W, share), axis=1).tolist()
+
+    assert kept(Sparse(), predicted) == [[2] * 3, [6] * 3]
+    assert kept(Sparse(0.3), predicted) == [[3] * 3] * 2
+    assert kept(Sparse(), None) == [[10] * 3] * 2

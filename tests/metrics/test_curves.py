@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import sem
 
-from onebit.metrics.curves import Evaluation, averaged, mean_and_stderr, predicted
+from onebit.errors import NumericalError
+from onebit.metrics.curves import Evaluation, averaged, certificate, mean_and_stderr, predicted
 
 LAMBDAS = np.array([1.0, 10.0])
 
@@ -43,3 +44,25 @@ def test_a_prediction_keeps_its_standard_errors_and_drops_what_it_leaves_out():
         "stderr": 0.01,
         "trials": 0,
     }
+
+
+def solved(lambdas, gap, objective=1.0):
+    return Evaluation(np.array(lambdas), {}, gap, np.full(gap.shape, objective))
+
+
+def test_the_certificate_reports_the_worst_gap_of_any_trial_and_class():
+    gap = np.full((3, 2, 4), 1e-12)
+    gap[2, 1, 3] = -1e-7
+    row = certificate([solved(LAMBDAS, np.zeros((1, 2, 4))), solved(LAMBDAS, gap)], [])
+    assert row["solutions"] == 32
+    assert row["worst_gap"] == 1e-7
+    assert row["worst_gap_lambda"] == 10
+
+
+def test_two_solvers_may_differ_by_the_sum_of_their_gaps_and_no_more():
+    path = solved(LAMBDAS, np.full((1, 2, 2), 1e-9))
+    gap = np.full((1, 1, 2), 2e-9)
+    row = certificate([path], [solved([10.0], gap, 1 + 2.9e-9)])
+    assert row["worst_disagreement"] == pytest.approx(2.9e-9, rel=1e-4)
+    with pytest.raises(NumericalError, match="disagree at λ = 10"):
+        certificate([path], [solved([10.0], gap, 1 + 3.1e-9)])

@@ -60,7 +60,7 @@ def _others(penalty: str) -> list[Classifier]:
 
 
 def _spare_colours() -> Iterator[str]:
-    yield from ["#56B4E9", "#882255", "#999933", "#332288", "#8C510A", "#AA33CC", "#E41A1C"]
+    yield from ["#56B4E9", "#882255", "#999933", "#332288", "#8C510A", "#AA33CC", "#0B6E75"]
     # Steps of the golden ratio round the colour wheel keep the hues apart.
     for step in count():
         yield to_hex(hls_to_rgb((0.3 + step * _GOLDEN) % 1, 0.3 + 0.13 * (step % 3), 0.7))
