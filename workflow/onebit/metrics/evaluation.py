@@ -25,15 +25,19 @@ def on_mixture(
     draw: int | None = None,
     by_class: bool = True,
     bias: Floats | None = None,
+    quantities: Sequence[Quantity] | None = None,
 ) -> Quantities:
     """Every quantity that applies, from exact errors. `draw` is as in `class_errors`.
 
-    Without `by_class`, those of class_errors.csv are left out.
+    Without `by_class`, those of class_errors.csv are left out. A caller with many draws can look
+    up its `quantities` once, with `wanted_quantities`.
     """
     k = W.shape[2]
     errors_of = partial(class_errors, classes=classes, bias=bias, draw=draw)
     shares = np.full(k, 1 / k) if classes.priors is None else classes.priors
-    return _measure(W, errors_of, shares, classes, compressions, predicted_share, by_class)
+    if quantities is None:
+        quantities = wanted_quantities(compressions, by_class)
+    return _measure(W, errors_of, shares, classes, quantities, compressions, predicted_share)
 
 
 def on_test_set(
@@ -42,7 +46,8 @@ def on_test_set(
     """Every quantity that applies, from the errors of the scores X·W + intercept."""
     errors_of = partial(sample_errors, X=X, labels=labels, intercept=intercept)
     shares = np.bincount(labels, minlength=W.shape[2]) / len(labels)
-    return _measure(W, errors_of, shares, None, compressions, None, by_class=True)
+    quantities = wanted_quantities(compressions, by_class=True)
+    return _measure(W, errors_of, shares, None, quantities, compressions, None)
 
 
 def _measure(
@@ -50,16 +55,16 @@ def _measure(
     errors_of: Callable[[Floats], Floats],
     class_shares: Floats,
     gaussians: Gaussians | None,
+    quantities: Sequence[Quantity],
     compressions: Sequence[Compression],
     predicted_share: Floats | None,
-    by_class: bool,
 ) -> Quantities:
     # Every step below runs along the columns, so make each one contiguous.
     W = arrays.by_class(W).mT
     errors = errors_of(W)
     trial = ScoredTrial(W, np.where(class_shares > 0, errors, np.nan), class_shares, gaussians)
     measured: Quantities = {}
-    for quantity in _wanted(compressions, by_class):
+    for quantity in quantities:
         measured |= _stored_values(quantity, trial)
 
     compressed_errors = {}
@@ -72,7 +77,8 @@ def _measure(
     return measured | compressed_errors
 
 
-def _wanted(compressions: Sequence[Compression], by_class: bool) -> list[Quantity]:
+def wanted_quantities(compressions: Sequence[Compression], by_class: bool) -> list[Quantity]:
+    """The declared quantities to measure beside these compressions."""
     asked_for = {name for compression in compressions for name in compression.shares}
     wanted = []
     for quantity in QUANTITIES.values():

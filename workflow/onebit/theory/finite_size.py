@@ -11,7 +11,7 @@ from onebit.compression import Compression
 from onebit.datasets.gaussians import Gaussians
 from onebit.datasets.mixture import Mixture, draw_means
 from onebit.errors import InputError
-from onebit.metrics.evaluation import on_mixture
+from onebit.metrics.evaluation import on_mixture, wanted_quantities
 from onebit.metrics.quantities import NonzeroShare
 from onebit.solvers.penalties import PENALTIES
 from onebit.theory.draws import Columns, affordable_draws, class_averages, mean_columns
@@ -87,13 +87,17 @@ def _batch(
     predicted_share = None
     if compressions and prox.share_name == NonzeroShare.name:
         predicted_share = solve_limit(mixture, prox, lambdas, feedback=False).share
+    quantities = wanted_quantities(compressions, by_class=False)
+    draw_of = _draws_of(mixture, coordinates)
     measured = []
     for number in range(draws):
-        draw = _draws_of(mixture, coordinates)(number)
+        draw = draw_of(number)
         W = _weights(mixture, draw, penalty, lambdas)
         classes = Gaussians(draw.means, mixture.sigma)
         measured.append(
-            on_mixture(W, classes, compressions, predicted_share, draw=number, by_class=False)
+            on_mixture(
+                W, classes, compressions, predicted_share, draw=number, quantities=quantities
+            )
         )
     return mean_columns(measured)
 
