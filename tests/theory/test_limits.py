@@ -14,8 +14,8 @@ from scipy.stats import norm
 
 from onebit.datasets.mixture import Mixture
 from onebit.errors import InputError, NumericalError
+from onebit.solvers.theories import STANDARD
 from onebit.theory import limit, margin_bound, predict
-from onebit.theory.choice import STANDARD
 from onebit.theory.limit import solve_limit
 from onebit.theory.prox import PROXES
 from support import columns_of
