@@ -12,7 +12,7 @@ from onebit.common.arrays import Floats, Integers
 from onebit.solvers import l1_path, linf_path
 from onebit.solvers.basis import EPS, allocate
 from onebit.solvers.least_norm import Gram, least_norm
-from onebit.solvers.method import Method
+from onebit.solvers.method import Method, WeightedSolver
 from onebit.solvers.threads import share_out
 
 _MAX_ROUNDS = 200
@@ -160,6 +160,29 @@ class Homotopy(ABC):
 
         share_out(run, Y.shape[1], threads)
         return W.transpose(1, 2, 0)
+
+    def weighted_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        """Each problem is solved on working sets, from the solution of the one before."""
+        d = X.shape[1]
+        columns = np.empty(X.T.shape)
+        w = start
+
+        def solve(scales: Floats, b: Floats, lam: float) -> Floats:
+            nonlocal w
+            np.multiply(X.T, scales, out=columns)
+            squares = np.vecdot(columns, columns)
+            fitted = w @ columns
+            c = columns @ (b - fitted)
+            mu = lam / 2
+            now = mu if w.any() else max(mu, float(self._mu_max(c)))
+            stride = _Stride(b, now, mu, self.accuracy(d))
+            w, c, _ = self._descend(stride, columns, np.sqrt(squares), d, _Point(w, c, fitted))
+            # The choice is made on a copy, since the next start needs independent free columns.
+            W = np.array([w])
+            self.choose(W, c[None], squares, Gram(columns.T))
+            return np.asarray(W[0])
+
+        return solve
 
     def _descend(
         self, stride: _Stride, columns: Floats, norms: Floats, movable: int, start: _Point

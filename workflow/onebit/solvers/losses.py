@@ -101,4 +101,45 @@ class Squares(Loss):
         return np.array(shares, dtype=np.float64)
 
 
+class Logistic(Loss):
+    """log(1 + exp(score)) − y·score: the cross-entropy of one class against the rest.
+
+    With p = 1 / (1 + exp(−score)), the methods never subtract p from 1, which would lose the
+    digits of a confident row.
+    """
+
+    name = "logistic"
+    has_path = True
+
+    def value(self, scores: Floats, Y: Floats) -> Floats:
+        shared = np.log1p(np.exp(-np.abs(scores)))
+        return np.asarray(shared + np.where(scores > 0, 1 - Y, -Y) * scores)
+
+    def residual(self, scores: Floats, Y: Floats) -> Floats:
+        """(y − p) / 2."""
+        unlikely = _smaller_probability(scores)
+        return np.where(scores > 0, (Y - 1) + unlikely, Y - unlikely) / 2
+
+    def conjugate(self, slopes: Floats, Y: Floats) -> Floats:
+        """Minus the entropy of the probability y + slope."""
+        # Round-off can make a probability of 0 negative.
+        unlikely = np.minimum(Y + slopes, (1 - Y) - slopes).clip(0)
+        logarithm = np.log(np.where(unlikely > 0, unlikely, 1.0))
+        return np.asarray(unlikely * logarithm + (1 - unlikely) * np.log1p(-unlikely))
+
+    def expression(self, cp: Any, scores: Any, y: Floats) -> Any:
+        return cp.sum(cp.logistic(scores)) - y @ scores
+
+    def curvature(self, scores: Floats, Y: Floats) -> Floats:
+        """p(1 − p) / 2."""
+        unlikely = _smaller_probability(scores)
+        return unlikely * (1 - unlikely) / 2
+
+
+def _smaller_probability(scores: Floats) -> Floats:
+    """The smaller of p and 1 − p."""
+    odds = np.exp(-np.abs(scores))
+    return np.asarray(odds / (1 + odds))
+
+
 LOSSES: Registry[Loss] = Registry(Loss)

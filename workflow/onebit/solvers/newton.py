@@ -1,6 +1,7 @@
 """Proximal Newton steps, which reduce any smooth loss to a few weighted least-squares problems."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,22 @@ _FLOOR_BY_RESIDUAL = 1e-4
 _FLOOR_BY_LARGEST = 1e-12
 
 
+class Iterate(NamedTuple):
+    w: Floats
+    scores: Floats  # Xw + offset
+
+
+class Model(NamedTuple):
+    """‖diag(scales)·Xw − b‖², which stands in for the loss up to a constant."""
+
+    scales: Floats
+    b: Floats
+
+    def residual(self, fitted: Floats) -> Floats:
+        """What it predicts for the loss's residual where Xw = `fitted`."""
+        return self.scales * (self.b - self.scales * fitted)
+
+
 @dataclass(frozen=True)
 class Objective:
     """Σᵢ ℓ(xᵢᵀw + offset, yᵢ) + λ f(w), for one class and one λ."""
@@ -28,50 +45,44 @@ class Objective:
     penalty: Penalty
     lam: float
 
-    def scores(self, w: Floats) -> Floats:
-        return self.X @ w + self.offset
+    def at(self, w: Floats) -> Iterate:
+        return Iterate(w, self.X @ w + self.offset)
 
-    def value(self, w: Floats, scores: Floats) -> float:
-        fit = self.loss.value(scores, self.y).sum()
-        return float(fit + self.lam * self.penalty.value(w[:, None])[0])
+    def value(self, iterate: Iterate) -> float:
+        fit = self.loss.value(iterate.scores, self.y).sum()
+        return float(fit + self.lam * self.penalty.value(iterate.w[:, None])[0])
 
-    def row_weights(self, scores: Floats, residual: Floats) -> Floats:
-        """Each row's curvature, kept positive so that a Newton step is finite."""
-        weights = self.loss.curvature(scores, self.y)
-        weights = np.maximum(weights, _FLOOR_BY_RESIDUAL * np.abs(residual))
-        return np.maximum(weights, _FLOOR_BY_LARGEST * (weights.max() or 1.0))
-
-    def least_squares_model(self, w: Floats) -> tuple[Floats, Floats]:
-        """A and b such that ‖Av − b‖² matches the loss to second order at v = w."""
-        scores = self.scores(w)
+    def model(self, scores: Floats) -> Model:
+        """The quadratic that matches the loss at these scores."""
         residual = self.loss.residual(scores, self.y)
-        roots = np.sqrt(self.row_weights(scores, residual))
-        A = roots[:, None] * self.X
-        return A, A @ w + residual / roots
+        # Curvature is kept positive, so that a Newton step is finite.
+        curvature = self.loss.curvature(scores, self.y)
+        curvature = np.maximum(curvature, _FLOOR_BY_RESIDUAL * np.abs(residual))
+        curvature = np.maximum(curvature, _FLOOR_BY_LARGEST * (curvature.max() or 1.0))
+        scales = np.sqrt(curvature)
+        return Model(scales, scales * (scores - self.offset) + residual / scales)
 
-    def line_search(self, w: Floats, scores: Floats, target: Floats) -> tuple[Floats, Floats]:
-        """Step from w to `target`, halving the step while it raises the objective.
+    def line_search(self, start: Iterate, target: Iterate) -> Iterate:
+        """Step to `target`, halving the step while it raises the objective.
 
-        Return the new weights and their scores. A full step keeps the exact zeros of `target`.
+        A full step keeps the exact zeros of `target`.
         """
-        limit = self.value(w, scores) * (1 + _ROUNDOFF)
-        target_scores = self.scores(target)
+        limit = self.value(start) * (1 + _ROUNDOFF)
         for _ in range(_HALVINGS):
-            if self.value(target, target_scores) <= limit:
-                return target, target_scores
-            target = (w + target) / 2
-            target_scores = (scores + target_scores) / 2
-        return w, scores
+            if self.value(target) <= limit:
+                return target
+            target = Iterate((start.w + target.w) / 2, (start.scores + target.scores) / 2)
+        return start
 
 
 def polish(objective: Objective, w: Floats) -> Floats:
     """Finish a nearly optimal w by the penalty's own polishing. X has no blank column."""
-    scores = objective.scores(w)
+    current = objective.at(w)
     for _ in range(_POLISHING_STEPS):
-        A, b = objective.least_squares_model(w)
-        target = objective.penalty.polish(A, b, w, objective.lam)
-        step = np.linalg.norm(A @ (target - w))
-        if step <= _CONVERGED * np.linalg.norm(A @ w):
+        scales, b = objective.model(current.scores)
+        A = scales[:, None] * objective.X
+        target = objective.penalty.polish(A, b, current.w, objective.lam)
+        if np.linalg.norm(A @ (target - current.w)) <= _CONVERGED * np.linalg.norm(A @ target):
             return target
-        w, scores = objective.line_search(w, scores, target)
-    return w
+        current = objective.line_search(current, objective.at(target))
+    return current.w

@@ -15,7 +15,7 @@ from onebit.common.arrays import Floats
 from onebit.common.registry import Registry
 from onebit.errors import NumericalError
 from onebit.solvers.losses import LOSSES
-from onebit.solvers.method import Method
+from onebit.solvers.method import Method, WeightedSolver
 
 _ROUNDOFF = 16 * np.finfo(np.float64).eps
 _WEIGHTS_AT_ONCE = 256
@@ -98,6 +98,22 @@ class Penalty(ABC):
         """
         return ()
 
+    def weighted_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        """What solves the Newton steps of a loss other than squares, if `has_path`.
+
+        Override it to start the first step from `start`, and each later one from the last.
+        """
+        return self.careful_solver(X, start)
+
+    def careful_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        """A `weighted_solver` that solves each step afresh, by the last of `path_methods`."""
+        method = self.path_methods()[-1]
+
+        def solve(scales: Floats, b: Floats, lam: float) -> Floats:
+            return method(scales[:, None] * X, b[:, None], np.array([lam]), 1)[0, :, 0]
+
+        return solve
+
     def face(self, w: Floats) -> Face:
         """The face of f on which a minimiser w (d,) lies. Defining it gives the moment theory."""
         raise NotImplementedError
@@ -149,6 +165,11 @@ class Ridge(Penalty):
         from onebit.solvers.ridge import by_gram, by_qr
 
         return partial(by_gram, known=gram), by_qr
+
+    def weighted_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        from onebit.solvers.ridge import WeightedRidge
+
+        return WeightedRidge(X, start)
 
 
 class Norm(Penalty):
@@ -209,6 +230,11 @@ class Lasso(Norm):
 
         return L1(gram).methods(self.polish)
 
+    def weighted_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        from onebit.solvers.homotopy import L1
+
+        return L1().weighted_solver(X, start)
+
     def face(self, w: Floats) -> Face:
         return Face(w != 0)
 
@@ -244,6 +270,11 @@ class MaxNorm(Norm):
         from onebit.solvers.homotopy import Linf
 
         return Linf(gram).methods(self.polish)
+
+    def weighted_solver(self, X: Floats, start: Floats) -> WeightedSolver:
+        from onebit.solvers.homotopy import Linf
+
+        return Linf().weighted_solver(X, start)
 
     def face(self, w: Floats) -> Face:
         """The weights on the boundary can only move together."""

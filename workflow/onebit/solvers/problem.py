@@ -31,7 +31,8 @@ class Problem:
 
     def lambda_max(self) -> Floats:
         """The λ from which each class's weights are zero, (k,)."""
-        return self.penalty.lambda_max(self.X.T @ self.loss.residual(self.offset, self.Y))
+        XtE = self.X.T @ self.loss.residual(self.offset, self.Y)
+        return np.where(XtE.any(axis=0), self.penalty.lambda_max(XtE), 0.0)
 
 
 # (problem, distinct λ in descending order, threads) -> weights (L, d, k)

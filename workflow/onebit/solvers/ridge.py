@@ -81,6 +81,39 @@ def by_qr(X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
     return W
 
 
+class WeightedRidge:
+    """A `WeightedSolver`. It solves for the change from its last w, which corrects round-off."""
+
+    def __init__(self, X: Floats, start: Floats) -> None:
+        self.X = X
+        self.kernel = X @ X.T if X.shape[1] > len(X) else None
+        self.w = start
+
+    def __call__(self, scales: Floats, b: Floats, lam: float) -> Floats:
+        X = self.X
+        descent = (scales * (b - scales * (X @ self.w))) @ X - lam * self.w
+        if self.kernel is None:
+            A = scales[:, None] * X
+            step = _solve_shifted(A.T @ A, lam, descent)
+        else:
+            # The Woodbury identity, which needs only an n × n system.
+            gram = self.kernel * scales
+            gram *= scales[:, None]
+            dual = _solve_shifted(gram, lam, scales * (X @ descent))
+            step = (descent - (scales * dual) @ X) / lam
+        self.w = self.w + step
+        return self.w
+
+
+def _solve_shifted(gram: Floats, lam: float, vector: Floats) -> Floats:
+    """(gram + λI)⁻¹·vector, overwriting `gram`. It is NaN if λ is lost in round-off."""
+    from scipy.linalg import lapack
+
+    gram.flat[:: len(gram) + 1] += lam
+    _, solution, failed = lapack.dposv(gram.T, vector, lower=True, overwrite_a=True)
+    return np.full(len(vector), np.nan) if failed else np.asarray(solution)
+
+
 def _times(stack: Floats, matrix: Floats) -> Floats:
     """stack @ matrix as one large product, which is faster than one for each λ."""
     return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)

@@ -13,6 +13,7 @@ from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound, tall_gram
 from onebit.solvers.losses import LOSSES
 from onebit.solvers.method import Method
+from onebit.solvers.newton_path import newton_strategies
 from onebit.solvers.penalties import PENALTIES, Penalty
 from onebit.solvers.problem import Problem, Strategy
 
@@ -52,7 +53,7 @@ def solve_path(
     penalty : "l2", "l1" or "linf"
     lambdas : positive numbers, in any order
     solver : "path" or "cvxpy"
-    loss : a name in `losses.LOSSES`
+    loss : "squares" or "logistic"
         With "squares" and no offset, the objective is ‖Xw − y‖² + λ f(w).
     offset : array (k,), optional
         A fixed term in each class's scores, such as `Loss.intercept`.
@@ -142,6 +143,9 @@ def _strategies(problem: Problem, solver: str, gram: Floats | None) -> Sequence[
     if problem.loss.is_least_squares:
         methods = _methods(problem.penalty, solver, gram)
         return [partial(_on_shifted_targets, method) for method in methods]
+
+    if solver == "path":
+        return newton_strategies(problem.penalty)
 
     from onebit.solvers.convex import strategies
 
