@@ -133,3 +133,9 @@ def test_any_real_array_is_accepted_and_left_alone(penalty, solver):
     for same in frozen, X.astype(np.int8), X.tolist(), np.repeat(X, 2, axis=1)[:, ::2]:
         found = solve_path(same, Y.astype(bool), penalty, (2,), solver).objective
         np.testing.assert_allclose(found, expected, rtol=1e-7)
+
+
+def test_cvxpy_reduces_many_blocks_of_rows():
+    X, Y = draw("gaussian", (9000, 3), seed=10)
+    expected = np.linalg.solve(X.T @ X + 5 * np.eye(3), X.T @ Y)
+    np.testing.assert_allclose(solve_path(X, Y, "l2", [5], "cvxpy").weights[0], expected)

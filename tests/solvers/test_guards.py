@@ -147,3 +147,27 @@ def test_osqp_alone_solves_linf_for_every_class_and_lambda(monkeypatch):
     sabotage(monkeypatch, [cp.CLARABEL, cp.PIQP], "crash")
     weights = solve_path(X, Y, "linf", lambdas, "cvxpy").weights
     assert worst_gap(X, Y, weights, "linf", lambdas) <= 1e-6
+
+
+def test_a_negative_gap_is_refused(monkeypatch):
+    """A dual value above the objective means that a penalty's `dual` is wrong."""
+    monkeypatch.setattr(Lasso, "dual", lambda *_: (1.0, -0.1))
+    with pytest.raises(NumericalError, match="the duality gap is -"):
+        solve_path(X, Y, "l1", [0.5])
+
+
+def test_a_fallback_replaces_the_whole_solution_with_its_own_offset(monkeypatch):
+    offset = np.array([0.1, -0.2, 0.3])
+    expected = solve_path(X, Y - offset, "l1", [1, 0.25])
+    right = Lasso().path_methods()[0]
+
+    def wrong(X, Y, lambdas, threads):
+        W = right(X, Y, lambdas, threads)
+        W[1, :, 2] = 0
+        return W
+
+    monkeypatch.setattr(Lasso, "path_methods", lambda *_: [wrong, right])
+    found = solve_path(X, Y, "l1", [1, 0.25], offset=offset)
+    np.testing.assert_allclose(found.weights, expected.weights, atol=1e-10)
+    np.testing.assert_allclose(found.objective, expected.objective)
+    assert np.abs(found.gap).max() <= 1e-8

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 
 from onebit.common.locations import MNIST_SUBSET
 from onebit.datasets.mixture import draw_mixture
-from onebit.datasets.mnist import Mnist, mnist_trials
+from onebit.datasets.mnist import Mnist
 from onebit.solvers import solve_path
 from onebit.solvers.certificate import gap_bound
 from onebit.solvers.penalties import PENALTIES
@@ -182,8 +182,7 @@ def test_linf_gives_the_minimiser_of_least_norm(solver):
 
 @pytest.mark.parametrize("c", [0, 0.4])
 def test_both_solvers_give_the_same_signs_on_mnist(c):
-    with np.load(MNIST_SUBSET) as images:
-        (trial,) = mnist_trials(images, Mnist((0, 1, 2, 3, 4), 100, c), 0, [0])
+    (trial,) = Mnist(c=c).block(0, [0], [MNIST_SUBSET]).trials
     X, Y = trial.training()
     lambdas = PENALTIES["linf"].lambda_max(X.T @ Y)[1] * np.array([0.01, 0.8, 0.96])
     path, cvxpy = (solve_path(X, Y[:, [1]], "linf", lambdas, s).weights for s in ("path", "cvxpy"))

@@ -1,10 +1,11 @@
-"""The defaults that a new penalty gets, on the elastic net of the docs."""
+"""The penalties' faces, and the defaults that a new penalty gets."""
 
 import numpy as np
 import pytest
 from sklearn import linear_model
 
 from onebit.solvers import solve_path
+from onebit.solvers.penalties import PENALTIES
 from solvers.designs import draw, grid
 from solvers.recipes import ElasticNet, declare
 
@@ -31,3 +32,21 @@ def test_the_elastic_net_gets_exact_zeros(monkeypatch, shape, unit):
         for w in solved, minimised:
             np.testing.assert_array_equal(w != 0, expected != 0)
             np.testing.assert_allclose(w, expected, atol=1e-4 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("penalty", [PENALTIES["l1"], PENALTIES["linf"]], ids=lambda x: x.name)
+def test_the_face_gives_the_derivative_of_the_minimiser(penalty):
+    X, Y = draw("gaussian", (30, 8), seed=1)
+    H = X.T @ X
+    h = Y[:, 0] @ X
+    lam = 0.3 * penalty.lambda_max(h[:, None])[0]
+    w = penalty.minimise(H, h, lam, np.zeros(8))
+    nudge = 1e-4 * np.arange(8)
+    moved = penalty.minimise(H, h + nudge, lam, w) - w
+
+    face = penalty.face(w)
+    directions = np.eye(8)[:, face.free]
+    if face.along is not None:
+        directions = np.column_stack([directions, face.along])
+    along_each = np.linalg.solve(directions.T @ H @ directions, nudge @ directions)
+    np.testing.assert_allclose(moved, directions @ along_each, atol=1e-10)

@@ -134,7 +134,8 @@ class Penalty(ABC):
         problem.solve(cp.CLARABEL)
         if w.value is None:
             raise NumericalError(f"CVXPY found no minimiser for {self.name} at λ = {lam:g}.")
-        return self._with_exact_zeros(w.value, h - H @ w.value, H.diagonal(), lam)
+        found = np.asarray(w.value, dtype=np.float64)
+        return self._with_exact_zeros(found, h - H @ found, H.diagonal(), lam)
 
 
 class Ridge(Penalty):
