@@ -139,6 +139,8 @@ class Penalty(ABC):
 
 
 class Ridge(Penalty):
+    """‖w‖², the sum of the squared weights."""
+
     name = "l2"
     label = "ridge"
     degree = 2
@@ -204,6 +206,8 @@ class Norm(Penalty):
 
 
 class Lasso(Norm):
+    """‖w‖₁, which makes the weights sparse."""
+
     name = "l1"
     label = "ℓ₁"
     compressions = ("sparsified",)
@@ -246,6 +250,8 @@ class Lasso(Norm):
 
 
 class MaxNorm(Norm):
+    """‖w‖∞, which pushes the weights to two values."""
+
     name = "linf"
     label = "ℓ∞"
     compressions = ("one_bit",)
