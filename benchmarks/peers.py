@@ -3,6 +3,8 @@
 Their objectives carry ½ or 1/2n where ours has neither, so λ is converted for each.
 """
 
+from functools import partial
+
 import adelie
 import celer
 import cvxpy as cp
@@ -130,15 +132,60 @@ def sklearn_ridge(X, Y, lambdas):
     return np.stack([model.fit(X, Y).coef_.T.reshape(X.shape[1], -1) for model in models])
 
 
+def sklearn_logistic(X, Y, lambdas, solver, max_iter):
+    """Of its two solvers for `l1`, only SAGA can start from the last λ's weights."""
+
+    def path(y):
+        model = linear_model.LogisticRegression(l1_ratio=1, fit_intercept=False, warm_start=True)
+        model.set_params(solver=solver, max_iter=max_iter, random_state=0)
+        W = []
+        for lam in lambdas:
+            # The gap measures the error in the gradient relative to λ, so the tolerance follows λ.
+            model.set_params(C=1 / lam, tol=1e-9 * lam / lambdas[0]).fit(X, y)
+            W.append(model.coef_[0].copy())
+        return np.array(W).T
+
+    return _each_class(path, Y)
+
+
+def skglm_logistic(X, Y, lambdas):
+    """Proximal Newton with warm starts. It stops on the error in the gradient, as above."""
+    X = np.asfortranarray(X)
+
+    def path(y):
+        model = skglm.SparseLogisticRegression(
+            fit_intercept=False, warm_start=True, max_iter=200, max_epochs=1000
+        )
+        W = []
+        for alpha in lambdas / len(X):
+            model.set_params(alpha=alpha, tol=1e-8 * alpha).fit(X, y)
+            W.append(model.coef_[0].copy())
+        return np.array(W).T
+
+    return _each_class(path, Y)
+
+
+# By loss, then by penalty.
 PEERS = {
-    "l2": {"scikit-learn Ridge": sklearn_ridge},
-    "l1": {
-        "SPAMS LARS": spams_lars,
-        "scikit-learn LARS": sklearn_lars,
-        "scikit-learn descent": sklearn_descent,
-        "celer": celer_path,
-        "skglm": skglm_path,
-        "adelie": adelie_path,
+    "squares": {
+        "l2": {"scikit-learn Ridge": sklearn_ridge},
+        "l1": {
+            "SPAMS LARS": spams_lars,
+            "scikit-learn LARS": sklearn_lars,
+            "scikit-learn descent": sklearn_descent,
+            "celer": celer_path,
+            "skglm": skglm_path,
+            "adelie": adelie_path,
+        },
+        "linf": {"CVXPY OSQP": cvxpy_osqp},
     },
-    "linf": {"CVXPY OSQP": cvxpy_osqp},
+    "logistic": {
+        "l2": {},
+        "l1": {
+            "scikit-learn liblinear": partial(sklearn_logistic, solver="liblinear", max_iter=100),
+            "scikit-learn SAGA": partial(sklearn_logistic, solver="saga", max_iter=100_000),
+            "skglm Newton": skglm_logistic,
+        },
+        "linf": {},
+    },
 }

@@ -1,6 +1,7 @@
 """Time the path solvers beside their peers: one thread, the same data and grid, the same gap.
 
-uv run --group peers python benchmarks/solvers.py [--cases ...] [--penalties ...] [--solvers ...]
+uv run --group peers python benchmarks/solvers.py [--loss logistic] [--cases ...] [--penalties ...]
+    [--solvers ...]
 """
 
 import os
@@ -10,6 +11,7 @@ os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 import argparse
 import multiprocessing
 import platform
+import signal
 import subprocess
 import sys
 import tempfile
@@ -35,7 +37,7 @@ from peers import PEERS
 HERE = Path(__file__).parent
 OURS = "onebit"
 # Too slow to run in full: timed on the first class, and multiplied by k.
-SAMPLED = {"CVXPY OSQP"}
+SAMPLED = {"CVXPY OSQP", *PEERS["logistic"]["l1"]}
 
 
 def mixture(d, n, k=5, r=0.7, c=0.2):
@@ -56,7 +58,7 @@ def uncorrelated():
 @dataclass(frozen=True)
 class Case:
     draw: Callable[[], tuple[np.ndarray, np.ndarray]]
-    cap: float = 3  # seconds for one run of a peer; five times that for a sampled one
+    cap: float = 3  # CPU seconds for one run of a peer; five times that for a sampled one
     single: bool = False  # one large λ instead of 40
 
 
@@ -75,43 +77,47 @@ CASES = {
 OPTIONAL = {"ten_times": Case(partial(mixture, 7500, 5000, r=0.8, c=0.3), cap=600)}
 
 
-def grid(X, Y, penalty, single):
+# The cases of a full run.
+FULL = {"squares": list(CASES), "logistic": ["gmm_750", "gmm_1200", "gmm_600", "mnist"]}
+
+
+def grid(X, Y, penalty, loss, single):
     if penalty == "l2":
         return np.array([1e4]) if single else np.geomspace(1e7, 1e-2, 40)
-    top = PENALTIES[penalty].lambda_max(X.T @ Y).max()
+    top = pose(X, Y, penalty, loss).lambda_max().max()
     return top * (np.array([0.3]) if single else np.logspace(0, -PENALTIES[penalty].decades, 40))
 
 
-def ours(penalty, X, Y, lambdas):
-    return solve_path(X, Y, penalty, lambdas).weights
+def ours(penalty, loss, X, Y, lambdas):
+    return solve_path(X, Y, penalty, lambdas, loss=loss).weights
 
 
-def _time_and_score(solve, X, Y, penalty, lambdas, pipe):
+def _time_and_score(solve, problem, lambdas, cap, pipe):
     """The best of as many runs as fit in a second, and the worst gap."""
     times = []
+    signal.setitimer(signal.ITIMER_PROF, cap or 0)  # ends this process after `cap` CPU seconds
     while sum(times) < 1 and len(times) < 200:
         start = time.process_time()
-        W = solve(X, Y, lambdas)
+        W = solve(problem.X, problem.Y, lambdas)
         times.append(time.process_time() - start)
-        if len(times) == 1:
-            pipe.send("in time")
-    pipe.send((min(times), np.abs(certify(pose(X, Y, penalty), W, lambdas).gap).max()))
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    pipe.send((min(times), np.abs(certify(problem, W, lambdas).gap).max()))
 
 
-def measure(solve, X, Y, penalty, lambdas, cap):
+def measure(solve, problem, lambdas, cap):
     """Status, seconds and gap. A fork keeps what was compiled, and can be stopped at the cap."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(
-        target=_time_and_score, args=(solve, X, Y, penalty, lambdas, sender)
+        target=_time_and_score, args=(solve, problem, lambdas, cap, sender)
     )
     child.start()
     sender.close()
     try:
-        if not receiver.poll(cap):
-            return "capped", cap, np.nan
-        receiver.recv()
         return "finished", *receiver.recv()
     except EOFError:
+        child.join()
+        if child.exitcode == -signal.SIGPROF:
+            return "capped", cap, np.nan
         return "failed", np.nan, np.nan
     finally:
         child.kill()
@@ -130,29 +136,31 @@ def start_up_seconds():
         return [round(float(subprocess.check_output(command, env=env)), 2) for _ in range(2)]
 
 
-def run(cases, penalties, names):
+def run(loss, cases, penalties, names):
     solvers = [
         (penalty, name, solve)
         for penalty in penalties
-        for name, solve in ({OURS: partial(ours, penalty)} | PEERS[penalty]).items()
+        for name, solve in ({OURS: partial(ours, penalty, loss)} | PEERS[loss][penalty]).items()
         if name in names or name == OURS
     ]
     X, Y = mixture(10, 30)
     for penalty, _, solve in solvers:  # so that nobody's compilation is timed
-        solve(X, Y, grid(X, Y, penalty, single=False))
+        solve(X, Y, grid(X, Y, penalty, loss, single=False)[:10])
 
     for label in cases:
         case = (CASES | OPTIONAL)[label]
         X, Y = case.draw()
         (n, d), k = X.shape, Y.shape[1]
         for penalty, name, solve in solvers:
-            lambdas, timed = grid(X, Y, penalty, case.single), 1 if name in SAMPLED else k
+            lambdas = grid(X, Y, penalty, loss, case.single)
+            timed = 1 if name in SAMPLED else k
+            problem = pose(X, Y[:, :timed], penalty, loss)
             cap = None if name == OURS else case.cap * (5 if name in SAMPLED else 1)
-            status, seconds, gap = measure(solve, X, Y[:, :timed], penalty, lambdas, cap)
+            status, seconds, gap = measure(solve, problem, lambdas, cap)
             seconds *= k / timed
             if name == OURS:
                 own = seconds
-            print(f"{label:13}{penalty:5}{name:21}{status:9}{seconds:9.4f} s", end="")
+            print(f"{label:13}{penalty:5}{name:23}{status:9}{seconds:9.4f} s", end="")
             print(f"{seconds / own:8.1f}×  gap {gap:.0e}", flush=True)
             yield {
                 **{"case": label, "n": n, "d": d, "k": k, "lambdas": len(lambdas)},
@@ -191,18 +199,24 @@ def plot(table, path):
 
 
 def main():
-    peers = [name for group in PEERS.values() for name in group]
+    peers = [name for of_loss in PEERS.values() for group in of_loss.values() for name in group]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", nargs="+", choices=[*CASES, *OPTIONAL], default=list(CASES))
-    parser.add_argument("--penalties", nargs="+", choices=list(PEERS), default=list(PEERS))
+    parser.add_argument("--loss", choices=list(PEERS), default="squares")
+    parser.add_argument("--cases", nargs="+", choices=[*CASES, *OPTIONAL])
+    parser.add_argument("--penalties", nargs="+", choices=list(PEERS["squares"]))
     parser.add_argument("--solvers", nargs="*", choices=peers, default=peers, help="the peers")
-    parser.add_argument("--out", type=Path, help="default: results/solvers, for a full run only")
+    parser.add_argument("--out", type=Path, help="default: in results/, for a full run only")
     chosen = parser.parse_args()
-    full = (chosen.cases, chosen.penalties, chosen.solvers) == (list(CASES), list(PEERS), peers)
-    out = chosen.out or (HERE / "results" / "solvers" if full else None)
+    out = chosen.out
+    is_full = not chosen.cases and not chosen.penalties and chosen.solvers == peers
+    if is_full and not out:
+        name = "solvers" if chosen.loss == "squares" else f"solvers_{chosen.loss}"
+        out = HERE / "results" / name
+    cases = chosen.cases or FULL[chosen.loss]
+    penalties = chosen.penalties or list(PEERS[chosen.loss])
 
     warnings.simplefilter("ignore")  # a peer that stops short shows it in its gap
-    table = pd.DataFrame(run(chosen.cases, chosen.penalties, chosen.solvers))
+    table = pd.DataFrame(run(chosen.loss, cases, penalties, chosen.solvers))
     if out:
         table["compile_seconds"], table["cached_load_seconds"] = start_up_seconds()
         table["hardware"] = f"{platform.system()} {platform.machine()} {llvm.get_host_cpu_name()}"
