@@ -1,84 +1,88 @@
+"""The recovery itself: fit ridge to the posterior, and update the posterior from its scores."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
+
+from onebit.common.arrays import Floats, Labels
+from onebit.labels.calibration import Calibration, calibrate, first_calibration, posterior_of
+from onebit.labels.discriminants import Discriminants, discriminants
 from onebit.labels.ridge import Ridge
 
-O = dict(rounds=5, relam=(0,1,), loo=True, bias=1.0, general=True, lda=1.0)
+_MOST_ROUNDS = 8
+_ROUNDS_THAT_CHOOSE_LAMBDA = 2
+_SETTLED = 0.01  # of a row's probability, moved by one round on average
+# A few numbers are chosen in each round, and the first rows are enough for that.
+_ROWS_FOR_CHOICES = 5000
 
-def uniform(k, c):
-    return np.where(np.eye(k), 1 - c, c / (k - 1))
 
-def choose(ridge, R, Y):
-    S = ridge.left_out_scores(R, slice(None))
-    S = S - S.mean(axis=1, keepdims=True)
-    C = S.mT @ S
-    B = S.mT @ Y
-    C += (1e-9 * np.trace(C, axis1=1, axis2=2)[:, None, None] + 1e-300) * np.eye(Y.shape[1])
-    return int(np.argmax(np.sum(B * np.linalg.solve(C, B), axis=(1, 2))))
+class Choices(NamedTuple):
+    """What one round chose: the position of ridge's λ, and the calibration."""
 
-def lda(S, R):
-    n, k = R.shape
-    S = S - S.mean(axis=0)
-    counts = R.sum(axis=0) + 1
-    M = R.T @ S / counts[:, None]
-    C = (S.T @ S - (M.T * counts) @ M) / n
-    C += (1e-3 * np.trace(C) / k + 1e-300) * np.eye(k)
-    P = np.linalg.inv(C)
-    SP = S @ P
-    sm = SP @ M.T
-    ss = np.sum(SP * S, axis=1, keepdims=True)
-    mm = np.sum(M @ P * M, axis=1)
-    dist = ss - 2 * sm + mm
-    if O["loo"]:
-        a = R / counts
-        return ((sm - a * ss) / (1 - a) - (mm - 2 * a * sm + a * a * ss) / (1 - a) ** 2 / 2)
-    return -dist / 2
+    at: int
+    calibration: Calibration
 
-def softmax(Z):
-    E = np.exp(Z - Z.max(axis=1, keepdims=True))
-    return E / E.sum(axis=1, keepdims=True)
 
-def calibrate(D, y, theta, counts=None, strength=1.0):
-    n, k = D.shape
-    if counts is None:
-        counts = np.zeros((k, k))
-    tot = counts.sum(axis=1, keepdims=True) + strength
-    dT = (strength * (uniform(k, 1) - np.eye(k)) / tot).T[y]
-    top = (k - 1) / k
-    prec = np.r_[0.5, 0.1, np.full(k, 0.1 * O["bias"])]
-    def ev(t):
-        s = 1 / (1 + np.exp(-t[1]))
-        T = (counts + strength * uniform(k, top * s)) / tot
-        P = softmax(np.exp(t[0]) * D + t[2:])
-        J = P * T.T[y]
-        L = J.sum(axis=1)
-        return np.log(L).sum() - prec @ t**2 / 2, P, J / L[:, None], L, s, T
-    cur = ev(theta)
-    for it in range(20):
-        f, P, R, L, s, T = cur
-        G = np.column_stack([np.exp(theta[0]) * np.sum((R - P) * D, axis=1), top * s * (1 - s) * np.sum(P * dT, axis=1) / L, R - P])
-        g = G.sum(axis=0) - prec * theta
-        step = np.linalg.solve(G.T @ G + np.diag(prec), g)
-        if g @ step < 0.1:
+class Rounds:
+    """The posterior of the true classes, which starts as the given labels."""
+
+    def __init__(self, ridge: Ridge, labels: Labels, k: int) -> None:
+        self.ridge = ridge
+        self.labels = labels
+        self.posterior: Floats = np.eye(k)[labels]
+        self.history: list[Choices] = []
+        # How the other rows' posteriors moved in the last round, for each row's target.
+        self._responses = np.zeros_like(self.posterior)
+        self._residuals = np.zeros_like(self.posterior)
+
+    @property
+    def transition(self) -> Floats:
+        return self.history[-1].calibration.transition
+
+    def discriminate(self, at: int) -> Discriminants:
+        """Score each row by the others, and take out what they learnt from it in the last round."""
+        scores = self.ridge.left_out_scores(self.posterior, at)
+        self._residuals = self.posterior - self.posterior.mean(axis=0) - scores
+        if self.history:
+            # This is the Onsager term of message passing. Without it, wrong labels confirm
+            # themselves.
+            scores -= self.ridge.echoes(self.history[-1].at, at)[:, None] * self._responses
+        return discriminants(scores, self.posterior)
+
+    def update(self, found: Discriminants, choices: Choices) -> None:
+        """Combine what the features say with the given labels."""
+        calibration = choices.calibration
+        probabilities = calibration.probabilities(found.logits, self.posterior.sum(axis=0))
+        R, _ = posterior_of(probabilities, calibration.transition, self.labels)
+        slopes = np.tensordot(calibration.scales, found.slopes, axes=1)
+        mean_jacobian = (np.diag(R.sum(axis=0)) - R.T @ R) / len(R)
+        self._responses = self._residuals @ (slopes @ mean_jacobian)
+        self.posterior = R
+        self.history.append(choices)
+
+
+def run_rounds(ridge: Ridge, labels: Labels, k: int) -> Rounds:
+    """Repeat until the posterior settles. The rows must be in random order."""
+    rounds = Rounds(ridge, labels, k)
+    sample = labels[:_ROWS_FOR_CHOICES]
+    calibration = first_calibration(k)
+    for number in range(_MOST_ROUNDS):
+        before = rounds.posterior
+        if number < _ROUNDS_THAT_CHOOSE_LAMBDA:
+            at = ridge.best_lambda(before, np.eye(k)[sample])
+        found = rounds.discriminate(at)
+        logits = found.logits[:, : len(sample)]
+        calibration = calibrate(logits, before.sum(axis=0), sample, calibration)
+        rounds.update(found, Choices(at, calibration))
+        if np.abs(rounds.posterior - before).sum() / 2 < _SETTLED * len(labels):
             break
-        step /= max(1, np.abs(step[:2]).max())
-        for h in range(8):
-            new = ev(theta + step)
-            if new[0] > f:
-                theta = theta + step
-                cur = new
-                break
-            step /= 2
-        else:
-            break
-    return theta, cur
+    return rounds
 
-def run(ridge, y, k):
-    Y = np.eye(k)[y]
-    R = Y
-    theta = np.r_[0.0, -1.0, np.zeros(k)]
-    theta[2:] = np.log((Y.sum(0) + 1) / len(y) * k)
-    for t in range(O["rounds"]):
-        if t in O["relam"]:
-            at = choose(ridge, R, Y)
-        D = lda(ridge.left_out_scores(R, at), R)
-        theta, (f, P, R, L, s, T) = calibrate(D, y, theta)
-    return R, T
+
+def replay_rounds(ridge: Ridge, labels: Labels, k: int, history: Sequence[Choices]) -> Rounds:
+    """Run the rounds on other rows, with the choices that were made before."""
+    rounds = Rounds(ridge, labels, k)
+    for choices in history:
+        rounds.update(rounds.discriminate(choices.at), choices)
+    return rounds

@@ -1,0 +1,148 @@
+"""Class probabilities and a transition matrix, fitted to the likelihood of the given labels.
+
+Fitting them to the posterior instead would be clustering, which splits a large class among the
+small ones. The given labels forbid that: a class that claims rows must explain their labels.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from onebit.common.arrays import Floats, Labels
+from onebit.labels.transition import gain_over_uniform, price_of, shrunk_transition, surer_counts
+
+# Where each parameter is kept: the logarithms of the two discriminants' inverse temperatures, the
+# log-odds of c as a share of (k−1)/k, and a bias for each class.
+_SCALES = slice(0, 2)
+_NOISE = 2
+_BIASES = slice(3, None)
+# Their normal priors keep separable classes, clean labels and empty classes finite.
+_SCALE_PRECISION = 0.5
+_NOISE_PRECISION = 0.1
+_BIAS_PRECISION = 1.0
+_FIRST_NOISE = -1.0
+
+_MOST_STEPS = 20
+_MOST_HALVINGS = 8
+_LEAST_GAIN = 0.1  # nats
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The parameters, and the counts that T is estimated from: all zero for uniform noise."""
+
+    parameters: Floats
+    counts: Floats
+
+    @property
+    def scales(self) -> Floats:
+        return np.exp(self.parameters[_SCALES])
+
+    @property
+    def noise(self) -> float:
+        """The share of uniformly flipped labels, over its largest value (k−1)/k."""
+        return float(1 / (1 + np.exp(-self.parameters[_NOISE])))
+
+    @property
+    def transition(self) -> Floats:
+        k = len(self.counts)
+        return shrunk_transition(self.counts, self.noise * (k - 1) / k)
+
+    def probabilities(self, logits: Floats, sizes: Floats) -> Floats:
+        """P, from the features alone, for classes of about these sizes."""
+        joint, separate = self.scales
+        combined = joint * logits[0] + separate * logits[1]
+        combined += self.parameters[_BIASES] + np.log(sizes + 1)
+        odds = np.exp(combined - combined.max(axis=1, keepdims=True))
+        return odds / _row_sums(odds)[:, None]
+
+
+@dataclass(frozen=True)
+class _Fit:
+    calibration: Calibration
+    probabilities: Floats
+    posterior: Floats
+    likelihoods: Floats
+    objective: float
+
+
+def first_calibration(k: int) -> Calibration:
+    parameters = np.zeros(3 + k)
+    parameters[_NOISE] = _FIRST_NOISE
+    return Calibration(parameters, np.zeros((k, k)))
+
+
+def posterior_of(probabilities: Floats, transition: Floats, labels: Labels) -> tuple[Floats, Floats]:
+    """R ∝ P·T[:, label], and each given label's likelihood."""
+    joint = probabilities * transition.T[labels]
+    likelihoods = _row_sums(joint)
+    return joint / likelihoods[:, None], likelihoods
+
+
+def calibrate(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> Calibration:
+    """Fit uniform noise, and then noise that depends on the class if that earns its parameters."""
+    no_counts = np.zeros_like(start.counts)
+    uniform = _maximise(logits, sizes, labels, Calibration(start.parameters, no_counts))
+    counts = surer_counts(uniform.probabilities, labels)
+    price = price_of(counts, len(labels))
+    if price == 0 or gain_over_uniform(counts) <= price:
+        return uniform.calibration
+
+    parameters = uniform.calibration.parameters.copy()
+    parameters[_NOISE] = _FIRST_NOISE
+    by_class = _maximise(logits, sizes, labels, Calibration(parameters, counts))
+    if by_class.objective - uniform.objective > price:
+        return by_class.calibration
+    return uniform.calibration
+
+
+def _maximise(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> _Fit:
+    """Newton's method, with the outer products of the rows' gradients as the curvature."""
+    precisions = np.full(len(start.parameters), _BIAS_PRECISION)
+    precisions[_SCALES] = _SCALE_PRECISION
+    precisions[_NOISE] = _NOISE_PRECISION
+
+    def evaluate(parameters: Floats) -> _Fit:
+        calibration = Calibration(parameters, start.counts)
+        probabilities = calibration.probabilities(logits, sizes)
+        posterior, likelihoods = posterior_of(probabilities, calibration.transition, labels)
+        objective = np.log(likelihoods).sum() - precisions @ parameters**2 / 2
+        return _Fit(calibration, probabilities, posterior, likelihoods, objective)
+
+    fit = evaluate(start.parameters)
+    for _ in range(_MOST_STEPS):
+        parameters = fit.calibration.parameters
+        gradients = _row_gradients(fit, logits, labels)
+        gradient = gradients.sum(axis=0) - precisions * parameters
+        step = np.linalg.solve(gradients.T @ gradients + np.diag(precisions), gradient)
+        if gradient @ step < _LEAST_GAIN:
+            break
+        step /= max(1.0, np.abs(step[_SCALES]).max(), abs(step[_NOISE]))
+        for halvings in range(_MOST_HALVINGS):
+            tried = evaluate(parameters + step / 2**halvings)
+            if tried.objective > fit.objective:
+                break
+        gain = tried.objective - fit.objective
+        if gain > 0:
+            fit = tried
+        if gain < _LEAST_GAIN:
+            break
+    return fit
+
+
+def _row_gradients(fit: _Fit, logits: Floats, labels: Labels) -> Floats:
+    """(n, parameters): the gradient of each given label's log-likelihood."""
+    calibration = fit.calibration
+    k = len(calibration.counts)
+    by_logit = fit.posterior - fit.probabilities
+    by_scale = np.einsum("mij,ij->im", logits, by_logit) * calibration.scales
+    # T is linear in c.
+    slope = shrunk_transition(calibration.counts, 1) - shrunk_transition(calibration.counts, 0)
+    by_c = np.einsum("ij,ij->i", fit.probabilities, slope.T[labels]) / fit.likelihoods
+    by_noise = by_c * (calibration.noise * (1 - calibration.noise) * (k - 1) / k)
+    return np.column_stack([by_scale, by_noise, by_logit])
+
+
+def _row_sums(values: Floats) -> Floats:
+    """A product is several times faster than `sum` along short rows."""
+    return values @ np.ones(values.shape[1])
