@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onebit.common.arrays import Floats, Labels
+from onebit.labels.ridge import columns_for
 from onebit.labels.transition import gain_over_uniform, price_of, shrunk_transition, surer_counts
 
 # Where each parameter is kept: the logarithms of the two discriminants' inverse temperatures, the
@@ -54,11 +55,13 @@ class Calibration:
         combined = joint * logits[0] + separate * logits[1]
         combined += self.parameters[_BIASES] + np.log(sizes + 1)
         odds = np.exp(combined - combined.max(axis=1, keepdims=True))
-        return odds / _row_sums(odds)[:, None]
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
-class _Fit:
+class Fit:
+    """A calibration, and what it gives on the rows that it was fitted to."""
+
     calibration: Calibration
     probabilities: Floats
     posterior: Floats
@@ -74,40 +77,40 @@ def first_calibration(k: int) -> Calibration:
 
 def posterior_of(probabilities: Floats, transition: Floats, labels: Labels) -> tuple[Floats, Floats]:
     """R ∝ P·T[:, label], and each given label's likelihood."""
-    joint = probabilities * transition.T[labels]
-    likelihoods = _row_sums(joint)
+    joint = probabilities * columns_for(transition, labels)
+    likelihoods = joint.sum(axis=1)
     return joint / likelihoods[:, None], likelihoods
 
 
-def calibrate(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> Calibration:
+def calibrate(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> Fit:
     """Fit uniform noise, and then noise that depends on the class if that earns its parameters."""
     no_counts = np.zeros_like(start.counts)
     uniform = _maximise(logits, sizes, labels, Calibration(start.parameters, no_counts))
     counts = surer_counts(uniform.probabilities, labels)
-    price = price_of(counts, len(labels))
+    price = price_of(counts)
     if price == 0 or gain_over_uniform(counts) <= price:
-        return uniform.calibration
+        return uniform
 
     parameters = uniform.calibration.parameters.copy()
     parameters[_NOISE] = _FIRST_NOISE
     by_class = _maximise(logits, sizes, labels, Calibration(parameters, counts))
     if by_class.objective - uniform.objective > price:
-        return by_class.calibration
-    return uniform.calibration
+        return by_class
+    return uniform
 
 
-def _maximise(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> _Fit:
+def _maximise(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> Fit:
     """Newton's method, with the outer products of the rows' gradients as the curvature."""
     precisions = np.full(len(start.parameters), _BIAS_PRECISION)
     precisions[_SCALES] = _SCALE_PRECISION
     precisions[_NOISE] = _NOISE_PRECISION
 
-    def evaluate(parameters: Floats) -> _Fit:
+    def evaluate(parameters: Floats) -> Fit:
         calibration = Calibration(parameters, start.counts)
         probabilities = calibration.probabilities(logits, sizes)
         posterior, likelihoods = posterior_of(probabilities, calibration.transition, labels)
         objective = np.log(likelihoods).sum() - precisions @ parameters**2 / 2
-        return _Fit(calibration, probabilities, posterior, likelihoods, objective)
+        return Fit(calibration, probabilities, posterior, likelihoods, objective)
 
     fit = evaluate(start.parameters)
     for _ in range(_MOST_STEPS):
@@ -130,19 +133,14 @@ def _maximise(logits: Floats, sizes: Floats, labels: Labels, start: Calibration)
     return fit
 
 
-def _row_gradients(fit: _Fit, logits: Floats, labels: Labels) -> Floats:
+def _row_gradients(fit: Fit, logits: Floats, labels: Labels) -> Floats:
     """(n, parameters): the gradient of each given label's log-likelihood."""
     calibration = fit.calibration
     k = len(calibration.counts)
     by_logit = fit.posterior - fit.probabilities
-    by_scale = np.einsum("mij,ij->im", logits, by_logit) * calibration.scales
+    by_scale = np.einsum("mij,ij->mi", logits, by_logit) * calibration.scales[:, None]
     # T is linear in c.
     slope = shrunk_transition(calibration.counts, 1) - shrunk_transition(calibration.counts, 0)
-    by_c = np.einsum("ij,ij->i", fit.probabilities, slope.T[labels]) / fit.likelihoods
+    by_c = np.einsum("ij,ij->i", fit.probabilities, columns_for(slope, labels)) / fit.likelihoods
     by_noise = by_c * (calibration.noise * (1 - calibration.noise) * (k - 1) / k)
-    return np.column_stack([by_scale, by_noise, by_logit])
-
-
-def _row_sums(values: Floats) -> Floats:
-    """A product is several times faster than `sum` along short rows."""
-    return values @ np.ones(values.shape[1])
+    return np.vstack([by_scale, by_noise, by_logit.T]).T

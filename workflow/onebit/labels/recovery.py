@@ -10,7 +10,7 @@ from onebit.common.randomness import Stream, generator
 from onebit.labels.arguments import check_whole, checked_features, checked_labels
 from onebit.labels.ridge import Ridge
 from onebit.labels.rounds import run_rounds
-from onebit.labels.safety import held_out_evidence
+from onebit.labels.safety import is_clearly_better
 
 _LEAST_ROWS = 20
 _LEAST_WRONG = 0.01  # of the labels
@@ -105,7 +105,7 @@ def _recover(X: Floats, labels: Labels, k: int) -> RecoveredLabels:
     wrong = 1 - rounds.posterior[np.arange(len(labels)), labels].mean()
     if wrong < _LEAST_WRONG:
         return _kept(labels, rounds.transition, f"fewer than {_LEAST_WRONG:.0%} of them look wrong")
-    if not held_out_evidence(rounds).is_clear:
+    if not is_clearly_better(rounds):
         why = "recovered ones were not clearly better on held-out rows"
         return _kept(labels, rounds.transition, why)
     reason = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, Labels
 
 # λ over the mean eigenvalue. At the largest, the weights are nearly the class means.
 _RELATIVE_LAMBDAS = np.array([1e-5, 1e-3, 1e-2, 0.1, 0.3, 1, 3, 10, 30, 300])
@@ -77,10 +77,20 @@ class Ridge:
     def _left_out(self, centred: Floats, products: Floats, at: int, count: int) -> Floats:
         n = len(centred)
         own = centred[:count]
-        fitted = self.rows[:count] @ (self._inverses[at, :, None] * products)
+        fitted = product(self.rows[:count], self._inverses[at, :, None] * products)
         leverages = self._leverages[at, :count, None]
         # The other rows' mean target holds the row's own with a minus sign, so it is left out.
         return (fitted - own * (leverages * (n / (n - 1)))) / (1 - 1 / n - leverages)
+
+
+def product(tall: Floats, small: Floats) -> Floats:
+    """tall @ small, stored by columns. NumPy is several times faster on long runs than on rows of k."""
+    return (small.T @ tall.T).T
+
+
+def columns_for(matrix: Floats, labels: Labels) -> Floats:
+    """(n, k): each label's column of the matrix, stored by columns like `product`."""
+    return matrix.take(labels, axis=1).T
 
 
 def regularised(covariance: Floats, share: float) -> Floats:

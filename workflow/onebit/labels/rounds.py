@@ -8,11 +8,12 @@ import numpy as np
 from onebit.common.arrays import Floats, Labels
 from onebit.labels.calibration import Calibration, calibrate, first_calibration, posterior_of
 from onebit.labels.discriminants import Discriminants, discriminants
-from onebit.labels.ridge import Ridge
+from onebit.labels.ridge import Ridge, columns_for, product
 
 _MOST_ROUNDS = 8
 _ROUNDS_THAT_CHOOSE_LAMBDA = 2
 _SETTLED = 0.01  # of a row's probability, moved by one round on average
+_DRIFT = 3.0  # nats of the given labels' log-likelihood, below the best round
 # A few numbers are chosen in each round, and the first rows are enough for that.
 _ROWS_FOR_CHOICES = 5000
 
@@ -30,7 +31,7 @@ class Rounds:
     def __init__(self, ridge: Ridge, labels: Labels, k: int) -> None:
         self.ridge = ridge
         self.labels = labels
-        self.posterior: Floats = np.eye(k)[labels]
+        self.posterior: Floats = columns_for(np.eye(k), labels)
         self.history: list[Choices] = []
         # How the other rows' posteriors moved in the last round, for each row's target.
         self._responses = np.zeros_like(self.posterior)
@@ -48,7 +49,7 @@ class Rounds:
             # This is the Onsager term of message passing. Without it, wrong labels confirm
             # themselves.
             scores -= self.ridge.echoes(self.history[-1].at, at)[:, None] * self._responses
-        return discriminants(scores, self.posterior)
+        return discriminants(scores, self.posterior, self.ridge.echoes(at, at).mean())
 
     def update(self, found: Discriminants, choices: Choices) -> None:
         """Combine what the features say with the given labels."""
@@ -57,23 +58,28 @@ class Rounds:
         R, _ = posterior_of(probabilities, calibration.transition, self.labels)
         slopes = np.tensordot(calibration.scales, found.slopes, axes=1)
         mean_jacobian = (np.diag(R.sum(axis=0)) - R.T @ R) / len(R)
-        self._responses = self._residuals @ (slopes @ mean_jacobian)
+        self._responses = product(self._residuals, slopes @ mean_jacobian)
         self.posterior = R
         self.history.append(choices)
 
 
 def run_rounds(ridge: Ridge, labels: Labels, k: int) -> Rounds:
-    """Repeat until the posterior settles. The rows must be in random order."""
+    """Repeat until the posterior settles or drifts from the labels. The rows must be in random order."""
     rounds = Rounds(ridge, labels, k)
     sample = labels[:_ROWS_FOR_CHOICES]
     calibration = first_calibration(k)
+    best = -np.inf
     for number in range(_MOST_ROUNDS):
         before = rounds.posterior
         if number < _ROUNDS_THAT_CHOOSE_LAMBDA:
             at = ridge.best_lambda(before, np.eye(k)[sample])
         found = rounds.discriminate(at)
         logits = found.logits[:, : len(sample)]
-        calibration = calibrate(logits, before.sum(axis=0), sample, calibration)
+        fit = calibrate(logits, before.sum(axis=0), sample, calibration)
+        if fit.objective < best - _DRIFT:
+            break
+        best = max(best, fit.objective)
+        calibration = fit.calibration
         rounds.update(found, Choices(at, calibration))
         if np.abs(rounds.posterior - before).sum() / 2 < _SETTLED * len(labels):
             break

@@ -5,52 +5,70 @@ rounds are run again without each fold. Only their few chosen numbers have seen 
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from onebit.common.arrays import Floats, Labels
+from onebit.common.arrays import Floats, Integers, Labels
 from onebit.labels.ridge import Ridge
 from onebit.labels.rounds import Rounds, replay_rounds
 
 _FOLDS = 4
-_ENOUGH_ROWS = 5000  # held out, after which no more folds are tried
-_CLEAR = 2.0  # standard errors
+_MOST_HELD_OUT = 5000  # rows
+# In standard errors. The sum of the two gains must pass the first, and the second ends the folds
+# early. Neither gain may fall below the third.
+_CLEAR_SUM = 3.0
+_BEYOND_DOUBT_SUM = 4.5
+_CLEAR_LOSS = -2.0
 
 
-class Evidence(NamedTuple):
-    """The gains from recovery on held-out rows, in standard errors."""
+class Gains(NamedTuple):
+    """What ridge gains from recovery on held-out labels, in standard errors.
+
+    Squared error sees a gain even where hardly any row is misclassified. Agreement is what counts
+    in the end, but it moves with only a few rows.
+    """
 
     squared_error: float
     agreement: float
 
-    @property
-    def is_clear(self) -> bool:
-        return self.squared_error > _CLEAR and self.agreement > -1
+
+def is_clearly_better(rounds: Rounds) -> bool:
+    """Whether the recovered labels are to replace the given ones."""
+    for gains in held_out_gains(rounds):
+        if sum(gains) > _BEYOND_DOUBT_SUM and min(gains) >= 0:
+            return True
+    return sum(gains) > _CLEAR_SUM and min(gains) > _CLEAR_LOSS
 
 
-def held_out_evidence(rounds: Rounds) -> Evidence:
-    """Compare ridge on given and on recovered labels, each at its best λ."""
-    rows = rounds.ridge.rows
-    n, k = rounds.posterior.shape
+def held_out_gains(rounds: Rounds) -> Iterator[Gains]:
+    """After each fold, the gains so far. Given and recovered labels each get their best λ."""
+    n = len(rounds.labels)
     on_given = []
     on_recovered = []
-    for fold in np.array_split(np.arange(n), _FOLDS):
-        ridge = Ridge(np.delete(rows, fold, axis=0), held_out=rows[fold[:_ENOUGH_ROWS]])
-        training = np.delete(rounds.labels, fold)
-        held_out = rounds.labels[fold[:_ENOUGH_ROWS]]
+    judged = np.arange(min(n, _MOST_HELD_OUT))
+    for fold in np.array_split(judged, math.ceil(_FOLDS * len(judged) / n)):
+        given, recovered = _fold_losses(rounds, fold)
+        on_given.append(given)
+        on_recovered.append(recovered)
+        squared_error, agreement = _at_best_lambda(on_given) - _at_best_lambda(on_recovered)
+        yield Gains(_in_standard_errors(squared_error), _in_standard_errors(agreement))
 
-        scores = ridge.held_out_scores(np.eye(k)[training])
-        on_given.append(_losses(scores, scores, held_out))
 
-        posterior = replay_rounds(ridge, training, k, rounds.history).posterior
-        scores = ridge.held_out_scores(posterior)
-        # These scores are for the true class, and the held-out labels have passed through T.
-        on_recovered.append(_losses(scores, scores @ rounds.transition, held_out))
-        if fold[-1] + 1 >= _ENOUGH_ROWS:
-            break
-    squared_error, agreement = _at_best_lambda(on_given) - _at_best_lambda(on_recovered)
-    return Evidence(_in_standard_errors(squared_error), _in_standard_errors(agreement))
+def _fold_losses(rounds: Rounds, fold: Integers) -> tuple[Floats, Floats]:
+    """The losses on these rows of ridge on the other rows' given labels, and on recovered ones."""
+    rows = rounds.ridge.rows
+    k = len(rounds.transition)
+    ridge = Ridge(np.delete(rows, fold, axis=0), held_out=rows[fold])
+    training = np.delete(rounds.labels, fold)
+    held_out = rounds.labels[fold]
+
+    given = ridge.held_out_scores(np.eye(k)[training])
+    recovered = ridge.held_out_scores(replay_rounds(ridge, training, k, rounds.history).posterior)
+    # The recovered scores are for the true class, but the held-out labels have passed through T.
+    through_noise = recovered @ rounds.transition
+    return _losses(given, given, held_out), _losses(recovered, through_noise, held_out)
 
 
 def _losses(class_scores: Floats, label_scores: Floats, labels: Labels) -> Floats:

@@ -1,12 +1,11 @@
 """Estimates of the transition matrix T, whose row a has the shares of class a's labels."""
 
-import math
-
 import numpy as np
 
 from onebit.common.arrays import Floats, Labels
 
 _PRIOR_ROWS = 10.0  # of uniform noise, in each class
+_PRICE_OF_A_FLIP = 2.5  # nats
 
 
 def uniform_transition(k: int, c: float) -> Floats:
@@ -41,10 +40,10 @@ def surer_counts(probabilities: Floats, labels: Labels) -> Floats:
     return counts
 
 
-def price_of(counts: Floats, n: int) -> float:
-    """The log-likelihood that a T from these counts must gain: BIC, for each kind of flip seen."""
+def price_of(counts: Floats) -> float:
+    """The log-likelihood that a T from these counts must gain, for the kinds of flip that it adds."""
     flips = np.count_nonzero(counts) - np.count_nonzero(np.diag(counts))
-    return flips * math.log(n) / 2
+    return float(flips * _PRICE_OF_A_FLIP)
 
 
 def gain_over_uniform(counts: Floats) -> float:
