@@ -6,37 +6,41 @@ It works on drawn rows, and shares no code with the theory.
 import numpy as np
 from scipy.special import softmax
 
-ROUNDS = 30
+from onebit.metrics.mixture import class_errors
+
+ROUNDS = 20
+
+
+def oracle_error(mixture, trial, rule=None):
+    """The exact error of the estimated means, or of the weights that a rule makes of them."""
+    means = estimate_means(trial.X, trial.labels, mixture)
+    centre = means.mean(axis=1, keepdims=True)
+    W = means - centre
+    if rule is not None:
+        W = rule(W)
+    # Each class's boundary lies halfway from the centre to its mean.
+    bias = -np.sum((W - W.mean(axis=1, keepdims=True)) * (means + centre), axis=0) / 2
+    return class_errors(W[None], trial.gaussians(), bias).mean()
 
 
 def estimate_means(X, labels, mixture):
-    """The posterior means (d, k), centred over the classes."""
+    """The posterior means (d, k) of the classes."""
     k = mixture.k
-    c = mixture.c
     variance = mixture.sigma**2
-    transition = np.where(np.eye(k), 1 - c, c / (k - 1))
-    with np.errstate(divide="ignore"):
-        log_likelihoods = np.log(transition.T[labels])
-    X = X - X.mean(axis=0)
-    # Without its diagonal, the Gram matrix scores each row by the other rows alone.
-    gram = X @ X.T
-    np.fill_diagonal(gram, 0)
-    # Centring leaves each row's own norm in the others, with a minus sign.
-    gram -= (1 - np.eye(len(X))) * gram.sum() / (len(X) * (len(X) - 1))
-    posterior = transition.T[labels]
+    prior = (1 - mixture.r) * np.eye(k) + mixture.r
+    likelihoods = np.where(np.eye(k), 1 - mixture.c, mixture.c / (k - 1))[labels]
+    R = likelihoods
     for _ in range(ROUNDS):
-        shares = _shares(posterior, mixture)
-        overlaps = shares.T @ gram @ shares
-        scores = (gram @ shares - np.diag(overlaps) / 2) / variance
-        posterior = (posterior + softmax(scores + log_likelihoods, axis=1)) / 2
-    return X.T @ _shares(posterior, mixture)
-
-
-def _shares(posterior, mixture):
-    """What each row adds to each class's posterior mean."""
-    centred = posterior - posterior.mean(axis=0)
-    prior = mixture.sigma**2 / (1 - mixture.r) * np.eye(mixture.k)
-    return centred @ np.linalg.inv(centred.T @ centred + prior)
+        shares = R @ np.linalg.inv(R.T @ R + variance * np.linalg.inv(prior))
+        means = X.T @ shares
+        # Without row i, class a's mean is less by shares[i, a] times this residual.
+        residuals = (X - R @ means.T) / (1 - np.sum(R * shares, axis=1, keepdims=True))
+        products = X @ means - shares * np.sum(X * residuals, axis=1, keepdims=True)
+        norms = np.sum(means**2, axis=0) - 2 * shares * (residuals @ means)
+        norms += shares**2 * np.sum(residuals**2, axis=1, keepdims=True)
+        with np.errstate(divide="ignore"):
+            R = softmax((products - norms / 2) / variance + np.log(likelihoods), axis=1)
+    return means
 
 
 def one_bit(means, kappa=0.45):

@@ -75,7 +75,9 @@ def first_calibration(k: int) -> Calibration:
     return Calibration(parameters, np.zeros((k, k)))
 
 
-def posterior_of(probabilities: Floats, transition: Floats, labels: Labels) -> tuple[Floats, Floats]:
+def posterior_of(
+    probabilities: Floats, transition: Floats, labels: Labels
+) -> tuple[Floats, Floats]:
     """R ∝ P·T[:, label], and each given label's likelihood."""
     joint = probabilities * columns_for(transition, labels)
     likelihoods = joint.sum(axis=1)

@@ -13,7 +13,7 @@ from onebit.labels.rounds import run_rounds
 from onebit.labels.safety import is_clearly_better
 
 _LEAST_ROWS = 20
-_LEAST_WRONG = 0.01  # of the labels
+_LEAST_WRONG = 0.02  # of the labels
 
 
 @dataclass(frozen=True)
@@ -117,4 +117,6 @@ def _recover(X: Floats, labels: Labels, k: int) -> RecoveredLabels:
 
 def _kept(labels: Labels, transition: Floats, why: str) -> RecoveredLabels:
     one_hot = np.eye(len(transition))[labels]
-    return RecoveredLabels(one_hot, transition, False, f"The given labels were kept, because {why}.")
+    return RecoveredLabels(
+        one_hot, transition, False, f"The given labels were kept, because {why}."
+    )

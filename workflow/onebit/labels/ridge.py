@@ -84,7 +84,7 @@ class Ridge:
 
 
 def product(tall: Floats, small: Floats) -> Floats:
-    """tall @ small, stored by columns. NumPy is several times faster on long runs than on rows of k."""
+    """tall @ small, stored by columns. NumPy is much faster on long runs than on rows of k."""
     return (small.T @ tall.T).T
 
 

@@ -13,7 +13,7 @@ from onebit.labels.ridge import Ridge, columns_for, product
 _MOST_ROUNDS = 8
 _ROUNDS_THAT_CHOOSE_LAMBDA = 2
 _SETTLED = 0.01  # of a row's probability, moved by one round on average
-_DRIFT = 3.0  # nats of the given labels' log-likelihood, below the best round
+_DRIFT = 10.0  # nats of the given labels' log-likelihood, below the best round
 # A few numbers are chosen in each round, and the first rows are enough for that.
 _ROWS_FOR_CHOICES = 5000
 
@@ -64,7 +64,7 @@ class Rounds:
 
 
 def run_rounds(ridge: Ridge, labels: Labels, k: int) -> Rounds:
-    """Repeat until the posterior settles or drifts from the labels. The rows must be in random order."""
+    """Repeat until the posterior settles, or drifts from the labels. Rows are in random order."""
     rounds = Rounds(ridge, labels, k)
     sample = labels[:_ROWS_FOR_CHOICES]
     calibration = first_calibration(k)

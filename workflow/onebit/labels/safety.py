@@ -21,6 +21,8 @@ _MOST_HELD_OUT = 5000  # rows
 _CLEAR_SUM = 3.0
 _BEYOND_DOUBT_SUM = 4.5
 _CLEAR_LOSS = -2.0
+# Two rows won and two lost are added, or a single row would count as a whole standard error.
+_EXTRA_DISAGREEMENTS = 4
 
 
 class Gains(NamedTuple):
@@ -53,7 +55,10 @@ def held_out_gains(rounds: Rounds) -> Iterator[Gains]:
         on_given.append(given)
         on_recovered.append(recovered)
         squared_error, agreement = _at_best_lambda(on_given) - _at_best_lambda(on_recovered)
-        yield Gains(_in_standard_errors(squared_error), _in_standard_errors(agreement))
+        yield Gains(
+            _in_standard_errors(squared_error, 0),
+            _in_standard_errors(agreement, _EXTRA_DISAGREEMENTS),
+        )
 
 
 def _fold_losses(rounds: Rounds, fold: Integers) -> tuple[Floats, Floats]:
@@ -84,8 +89,8 @@ def _at_best_lambda(losses_by_fold: list[Floats]) -> Floats:
     return losses[[0, 1], losses.sum(axis=2).argmin(axis=1)]
 
 
-def _in_standard_errors(gains: Floats) -> float:
+def _in_standard_errors(gains: Floats, extra_variance: float) -> float:
     """The paired statistic, with the variance that the gains would have if their mean were 0."""
     if not gains.any():
         return 0.0
-    return float(gains.sum() / math.sqrt(gains @ gains))
+    return float(gains.sum() / math.sqrt(gains @ gains + extra_variance))

@@ -41,7 +41,7 @@ def surer_counts(probabilities: Floats, labels: Labels) -> Floats:
 
 
 def price_of(counts: Floats) -> float:
-    """The log-likelihood that a T from these counts must gain, for the kinds of flip that it adds."""
+    """The log-likelihood that a T from these counts must gain, for its kinds of flip."""
     flips = np.count_nonzero(counts) - np.count_nonzero(np.diag(counts))
     return float(flips * _PRICE_OF_A_FLIP)
 

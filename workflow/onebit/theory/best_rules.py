@@ -36,7 +36,7 @@ def one_bit_cosine(k: int) -> float:
 
 
 def sparse_cosine(k: int, share: float) -> float:
-    """For the weights that keep most of ‖m‖², less a price for each non-zero that sets their share."""
+    """For the weights that keep most of ‖m‖², less a price for each non-zero one."""
     # A constant can be added to a feature's weights, so one of them is zero at no cost.
     if share >= (k - 1) / k:
         return 1.0

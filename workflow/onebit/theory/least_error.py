@@ -1,4 +1,4 @@
-"""The least error that wrong labels allow on the paper's mixture. docs/wrong-labels.md derives it."""
+"""The least error that wrong labels allow on the paper's mixture. See docs/wrong-labels.md."""
 
 import math
 from typing import Any
