@@ -248,7 +248,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["limits", "mixtures", "paper", "data"])
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--seed", type=int, default=100, help="seeds below 10 guided the design")
+    parser.add_argument("--seed", type=int, default=200, help="lower seeds guided the design")
     parser.add_argument("--mixtures", type=int, default=20)
     arguments = parser.parse_args()
     if arguments.table == "data" and arguments.folder is None:

@@ -21,7 +21,8 @@ _BIASES = slice(3, None)
 _SCALE_PRECISION = 0.5
 _NOISE_PRECISION = 0.1
 _BIAS_PRECISION = 1.0
-_FIRST_NOISE = -1.0
+_MODERATE_NOISE = -1.0
+_SHARP_SCALE = 1.5
 
 _MOST_STEPS = 20
 _MOST_HALVINGS = 8
@@ -69,10 +70,14 @@ class Fit:
     objective: float
 
 
-def first_calibration(k: int) -> Calibration:
+def first_guess(k: int) -> Floats:
+    """Sharp classes and many wrong labels.
+
+    Soft classes and no wrong labels can be a local maximum too, from which no round would move.
+    """
     parameters = np.zeros(3 + k)
-    parameters[_NOISE] = _FIRST_NOISE
-    return Calibration(parameters, np.zeros((k, k)))
+    parameters[_SCALES] = _SHARP_SCALE
+    return parameters
 
 
 def posterior_of(
@@ -84,17 +89,17 @@ def posterior_of(
     return joint / likelihoods[:, None], likelihoods
 
 
-def calibrate(logits: Floats, sizes: Floats, labels: Labels, start: Calibration) -> Fit:
+def calibrate(logits: Floats, sizes: Floats, labels: Labels, guess: Floats) -> Fit:
     """Fit uniform noise, and then noise that depends on the class if that earns its parameters."""
-    no_counts = np.zeros_like(start.counts)
-    uniform = _maximise(logits, sizes, labels, Calibration(start.parameters, no_counts))
+    no_counts = np.zeros((len(sizes), len(sizes)))
+    uniform = _maximise(logits, sizes, labels, Calibration(guess, no_counts))
     counts = surer_counts(uniform.probabilities, labels)
     price = price_of(counts)
     if price == 0 or gain_over_uniform(counts) <= price:
         return uniform
 
     parameters = uniform.calibration.parameters.copy()
-    parameters[_NOISE] = _FIRST_NOISE
+    parameters[_NOISE] = _MODERATE_NOISE
     by_class = _maximise(logits, sizes, labels, Calibration(parameters, counts))
     if by_class.objective - uniform.objective > price:
         return by_class

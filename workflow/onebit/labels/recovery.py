@@ -64,9 +64,10 @@ def recover_labels(
 
     Examples
     --------
-    >>> true = np.arange(300) % 3
-    >>> X = np.eye(3, 100)[true] * 8 + np.random.default_rng(0).normal(size=(300, 100))
-    >>> labels = np.where(np.arange(300) < 60, (true + 1) % 3, true)
+    >>> rng = np.random.default_rng(0)
+    >>> true = np.arange(400) % 4
+    >>> X = 6 * np.eye(4, 300)[true] + rng.normal(size=(400, 300))
+    >>> labels = np.where(rng.random(400) < 0.4, rng.integers(4, size=400), true)
     >>> recovered = recover_labels(X, labels)
     >>> recovered.is_recovered, int(np.sum(recovered.posterior.argmax(axis=1) != true))
     (True, 0)

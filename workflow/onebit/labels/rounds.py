@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from onebit.common.arrays import Floats, Labels
-from onebit.labels.calibration import Calibration, calibrate, first_calibration, posterior_of
+from onebit.labels.calibration import Calibration, calibrate, first_guess, posterior_of
 from onebit.labels.discriminants import Discriminants, discriminants
 from onebit.labels.ridge import Ridge, columns_for, product
 
 _MOST_ROUNDS = 8
-_ROUNDS_THAT_CHOOSE_LAMBDA = 2
+_TALL = 2  # rows for each dimension of X
 _SETTLED = 0.01  # of a row's probability, moved by one round on average
 _DRIFT = 10.0  # nats of the given labels' log-likelihood, below the best round
 # A few numbers are chosen in each round, and the first rows are enough for that.
@@ -67,20 +67,22 @@ def run_rounds(ridge: Ridge, labels: Labels, k: int) -> Rounds:
     """Repeat until the posterior settles, or drifts from the labels. Rows are in random order."""
     rounds = Rounds(ridge, labels, k)
     sample = labels[:_ROWS_FOR_CHOICES]
-    calibration = first_calibration(k)
+    guess = first_guess(k)
+    is_tall = len(labels) > _TALL * len(ridge.eigenvalues)
     best = -np.inf
     for number in range(_MOST_ROUNDS):
         before = rounds.posterior
-        if number < _ROUNDS_THAT_CHOOSE_LAMBDA:
+        # Cleaner targets call for a smaller λ. With few rows, echoes would favour it unfairly.
+        if number == 0 or (number == 1 and is_tall):
             at = ridge.best_lambda(before, np.eye(k)[sample])
         found = rounds.discriminate(at)
         logits = found.logits[:, : len(sample)]
-        fit = calibrate(logits, before.sum(axis=0), sample, calibration)
+        fit = calibrate(logits, before.sum(axis=0), sample, guess)
         if fit.objective < best - _DRIFT:
             break
         best = max(best, fit.objective)
-        calibration = fit.calibration
-        rounds.update(found, Choices(at, calibration))
+        guess = fit.calibration.parameters
+        rounds.update(found, Choices(at, fit.calibration))
         if np.abs(rounds.posterior - before).sum() / 2 < _SETTLED * len(labels):
             break
     return rounds

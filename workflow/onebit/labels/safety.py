@@ -16,11 +16,10 @@ from onebit.labels.rounds import Rounds, replay_rounds
 
 _FOLDS = 4
 _MOST_HELD_OUT = 5000  # rows
-# In standard errors. The sum of the two gains must pass the first, and the second ends the folds
-# early. Neither gain may fall below the third.
+# In standard errors: for one gain, for the sum of two, and for a sum that ends the folds early.
+_CLEAR = 2.0
 _CLEAR_SUM = 3.0
 _BEYOND_DOUBT_SUM = 4.5
-_CLEAR_LOSS = -2.0
 # Two rows won and two lost are added, or a single row would count as a whole standard error.
 _EXTRA_DISAGREEMENTS = 4
 
@@ -34,14 +33,24 @@ class Gains(NamedTuple):
 
     squared_error: float
     agreement: float
+    # In squared error, over the classes' shares alone. Without it there is nothing to recover from.
+    over_guessing: float
 
 
 def is_clearly_better(rounds: Rounds) -> bool:
     """Whether the recovered labels are to replace the given ones."""
     for gains in held_out_gains(rounds):
-        if sum(gains) > _BEYOND_DOUBT_SUM and min(gains) >= 0:
+        if _passes(gains, least_sum=_BEYOND_DOUBT_SUM, least_each=0):
             return True
-    return sum(gains) > _CLEAR_SUM and min(gains) > _CLEAR_LOSS
+    return _passes(gains, least_sum=_CLEAR_SUM, least_each=-_CLEAR)
+
+
+def _passes(gains: Gains, least_sum: float, least_each: float) -> bool:
+    return (
+        gains.squared_error + gains.agreement > least_sum
+        and min(gains.squared_error, gains.agreement) >= least_each
+        and gains.over_guessing > _CLEAR
+    )
 
 
 def held_out_gains(rounds: Rounds) -> Iterator[Gains]:
@@ -49,15 +58,20 @@ def held_out_gains(rounds: Rounds) -> Iterator[Gains]:
     n = len(rounds.labels)
     on_given = []
     on_recovered = []
+    shares = np.bincount(rounds.labels) / n
+    on_guessing = shares @ shares - 2 * shares[rounds.labels] + 1
     judged = np.arange(min(n, _MOST_HELD_OUT))
     for fold in np.array_split(judged, math.ceil(_FOLDS * len(judged) / n)):
         given, recovered = _fold_losses(rounds, fold)
         on_given.append(given)
         on_recovered.append(recovered)
-        squared_error, agreement = _at_best_lambda(on_given) - _at_best_lambda(on_recovered)
+        losses = _at_best_lambda(on_recovered)
+        squared_error, agreement = _at_best_lambda(on_given) - losses
+        over_guessing = on_guessing[: fold[-1] + 1] - losses[0]
         yield Gains(
             _in_standard_errors(squared_error, 0),
             _in_standard_errors(agreement, _EXTRA_DISAGREEMENTS),
+            _in_standard_errors(over_guessing, 0),
         )
 
 

@@ -16,8 +16,8 @@ from onebit.theory.best_rules import one_bit_cosine, sparse_cosine
 _CERTAIN = 400.0
 # The least factor by which γ rises while the first fixed point is bracketed.
 _LEAST_RISE = 1.03
-# Below this overlap, the quadrature's round-off would be taken for a signal.
-_LEAST_OVERLAP = 1e-13
+# Below this overlap, the quadrature's round-off matters, and q is linear in γ.
+_SMALL_OVERLAP = 1e-10
 
 
 def least_error(*, bits: int | None = None, share: float | None = None, **mixture: Any) -> float:
@@ -83,10 +83,10 @@ def overlap(gamma: float, k: int, c: float) -> float:
     if c == 0 or gamma >= _CERTAIN:
         return 1 / k
     of_labels_alone = (1 - c * k / (k - 1)) ** 2 / k
-    q = (_mean_true_posterior(gamma, k, c) - 1 / k) / (k - 1)
-    if q < _LEAST_OVERLAP:
-        return of_labels_alone
-    return min(max(q, of_labels_alone), 1 / k)
+    first_order = of_labels_alone + gamma / k**2
+    if first_order < _SMALL_OVERLAP:
+        return first_order
+    return min((_mean_true_posterior(gamma, k, c) - 1 / k) / (k - 1), 1 / k)
 
 
 def _mean_true_posterior(gamma: float, k: int, c: float) -> float:
