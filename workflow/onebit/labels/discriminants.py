@@ -35,7 +35,7 @@ def discriminants(scores: Floats, posterior: Floats, noise_gain: float) -> Discr
     floor = noise_gain * np.einsum("ij,ij->j", posterior, posterior) / n
     covariance = regularised(within + np.diag(floor), _SHRINKAGE)
 
-    precision = np.linalg.inv(covariance)
+    precision = np.asarray(np.linalg.inv(covariance), dtype=np.float64)
     joint = _joint_logits(centred, means, precision, posterior / sizes)
 
     own_means = np.maximum(np.diag(means), 0)
