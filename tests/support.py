@@ -160,7 +160,7 @@ class Project:
     def pending(self, *targets):
         """How many jobs of each rule a run would start."""
         output = self.snakemake(*targets, "--dry-run").stdout
-        rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+        rules = Counter(re.findall(r"^ *(?:local)?rule (\w+):", output, re.MULTILINE))
         return {rule: n for rule, n in rules.items() if rule not in ("default", *targets)}
 
     def table(self, name):

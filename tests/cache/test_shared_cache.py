@@ -143,6 +143,7 @@ def test_a_run_stops_clean_in_every_folder_but_a_killed_one_does_not(owner, gues
 
 
 def test_a_run_does_not_start_during_clean(owner):
+    (owner.folder / TARGET).unlink()
     with locks.held(owner.folder / "results/cache", "clean"):
         done = owner.snakemake(TARGET, check=False)
     assert done.returncode == 1

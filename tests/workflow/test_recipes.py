@@ -107,4 +107,4 @@ def test_each_reaches_the_reference(checkout):
         assert part in config
     outputs = (checkout / "docs/outputs.md").read_text()
     assert "`error_top_half`" in outputs
-    assert "`error_balanced_worst` | The largest of the classes' errors" in outputs
+    assert "`error_balanced_worst` | the largest of the classes' errors" in outputs

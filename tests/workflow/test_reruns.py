@@ -35,7 +35,9 @@ def project(finished, tmp_path):
 
 
 def dates(project):
-    return {path: path.stat().st_mtime_ns for path in (project.folder / "results").rglob("*")}
+    """Of every file but the cache's register, which a copied folder enters at once."""
+    files = (path for path in (project.folder / "results").rglob("*") if path.is_file())
+    return {path: path.stat().st_mtime_ns for path in files if not path.match(".user-*.json")}
 
 
 def append(project, module, text):

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from types import CodeType, ModuleType
 
-_ABOVE_PACKAGE = Path(__file__).parents[2]
+_ABOVE_PACKAGE = Path(__file__).resolve().parents[2]
 _RARE_COLLECTIONS = 200_000  # imports make many objects and little garbage
 
 
