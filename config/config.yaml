@@ -72,3 +72,14 @@ experiments:
   - name: mnist_gaussian # Section 3.2: universality
     data: {paper: mnist_gaussian}
     lambdas: {l2: *mnist, linf: *mnist}
+
+  # Beyond the paper: the same three solvers on recovered labels, beside the least possible error.
+  - name: recovery
+    data: {paper: gmm_750}
+    trials: 10
+    sweep: {sigma: [2, 3, 4, 5], labels: [given, recovered]}
+
+  - name: mnist_recovered
+    data: {paper: mnist}
+    labels: recovered
+    lambdas: {l2: *mnist, linf: *mnist}

@@ -13,6 +13,7 @@ logger: onebit
 cores: 2 # a submission
 group-components:
   data: 10
+  recover: 10
   grid: 10
   theory: 10
   solve: 10

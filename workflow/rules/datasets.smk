@@ -81,6 +81,28 @@ rule own_data:
         "{params.run} dataset --dataset {output.dataset:q} --log {log:q}"
 
 
+rule recover:
+    """Find each training row's chance of being of each class, from the rows and their labels."""
+    input:
+        dataset="results/cache/{dataset}/dataset.h5",
+    output:
+        labels="results/cache/{dataset}/recover/{recover}/labels.h5",
+    log:
+        "results/cache/{dataset}/recover/{recover}/recover.log",
+    group:
+        batch("recover")
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        run=RUN,
+    shell:
+        "{params.run} recover --dataset {input.dataset:q}"
+        " --labels {output.labels:q} --log {log:q}"
+
+
 rule subset:
     """Cut the images and the moments that data/ holds."""
     input:

@@ -28,6 +28,7 @@ rule curve:
     input:
         evaluations=gather("evaluate"),
         predictions=gather("theory"),
+        labels=gather("recover"),
     output:
         curve="results/cache/curve/{curve}/curve.h5",
     log:
@@ -40,5 +41,5 @@ rule curve:
     params:
         run=RUN,
     shell:
-        "{params.run} curve --evaluations {input.evaluations:q}"
+        "{params.run} curve --evaluations {input.evaluations:q} --labels {input.labels:q}"
         " --predictions {input.predictions:q} --curve {output.curve:q} --log {log:q}"

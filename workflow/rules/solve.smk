@@ -2,6 +2,7 @@ rule grid:
     """Find an `auto` λ grid from the first trial."""
     input:
         dataset="results/cache/{dataset}/dataset.h5",
+        labels=gather("recover"),
     output:
         grid="results/cache/{dataset}/grid/{grid}/grid.h5",
     log:
@@ -16,7 +17,8 @@ rule grid:
     params:
         run=RUN,
     shell:
-        "{params.run} grid --dataset {input.dataset:q} --grid {output.grid:q}"
+        "{params.run} grid --dataset {input.dataset:q} --labels {input.labels:q}"
+        " --grid {output.grid:q}"
         " --log {log:q}"
 
 
@@ -24,6 +26,7 @@ rule path:
     """Solve every λ of one penalty along its path, for a block of trials."""
     input:
         dataset="results/cache/{dataset}/dataset.h5",
+        labels=gather("recover"),
         grid=gather("grid"),
     output:
         weights="results/cache/{dataset}/path/{solve}/weights.h5",
@@ -40,7 +43,8 @@ rule path:
     params:
         run=RUN,
     shell:
-        "{params.run} solve --dataset {input.dataset:q} --grid {input.grid:q}"
+        "{params.run} solve --dataset {input.dataset:q} --labels {input.labels:q}"
+        " --grid {input.grid:q}"
         " --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 
@@ -48,6 +52,7 @@ rule cvxpy:
     """Solve one λ of one penalty with CVXPY, for a block of trials; or check a path at two."""
     input:
         dataset="results/cache/{dataset}/dataset.h5",
+        labels=gather("recover"),
         grid=gather("grid"),
     output:
         weights="results/cache/{dataset}/cvxpy/{solve}/weights.h5",
@@ -63,7 +68,8 @@ rule cvxpy:
     params:
         run=RUN,
     shell:
-        "{params.run} solve --dataset {input.dataset:q} --grid {input.grid:q}"
+        "{params.run} solve --dataset {input.dataset:q} --labels {input.labels:q}"
+        " --grid {input.grid:q}"
         " --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 

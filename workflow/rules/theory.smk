@@ -42,6 +42,23 @@ rule theory_batch:
         "{params.run} theory_batch --curves {output.curves:q} --log {log:q}"
 
 
+rule limits:
+    """Find the least error that a mixture, or each mixture of a sweep, allows."""
+    output:
+        limits="results/cache/limits/{limits}/limits.h5",
+    log:
+        "results/cache/limits/{limits}/limits.log",
+    localrule: True
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+    params:
+        run=RUN,
+    shell:
+        "{params.run} limits --limits {output.limits:q} --log {log:q}"
+
+
 rule advise:
     """Find each penalty's best λ on a mixture, and the most sparsity that keeps a target error."""
     output:

@@ -23,9 +23,9 @@ import onebit.datasets
 from onebit.common.registry import declared
 from onebit.config.fields import Existing, Integer, Number, Section, Text, is_file
 from onebit.datasets.kind import DataKind
-from onebit.paper.experiments import EXPERIMENTS
+from onebit.paper.experiments import DATASETS
 
-_PAPER = [name for name, data in EXPERIMENTS.items() if data.sampling == "iid"]
+_PAPER = list(DATASETS)
 _LEAVES: dict[object, Any] = {int: Integer, float: Number, str: Text, Path: Existing}
 
 
@@ -106,7 +106,7 @@ def _with_kind(given: object) -> dict[str, Any]:
         name = changes.pop("paper")
         if name not in _PAPER:
             raise ValueError(f"paper is {name!r}, but must be one of {', '.join(_PAPER)}")
-        return keys_of(EXPERIMENTS[name]) | changes
+        return keys_of(DATASETS[name]) | changes
     if given.get("kind") not in list(KINDS):
         found = f"kind is {given['kind']!r}" if "kind" in given else "the key kind is missing"
         raise ValueError(f"{found}; it must be one of {kinds}")

@@ -42,7 +42,7 @@ from onebit.solvers.penalties import PENALTIES, solver_for
 
 LARGE_SWEEP = 12
 MAX_SWEEP = 1000
-SWEPT_BESIDE_DATA = ("loss",)  # keys of an experiment that a sweep may vary
+SWEPT_BESIDE_DATA = ("labels", "loss")  # keys of an experiment that a sweep may vary
 USUAL_LOSS = "squares"
 MAX_TRIALS = 10_000
 MAX_JOBS = 100_000
@@ -117,13 +117,20 @@ class ExperimentConfig(Section):
         min_length=1,
         description="For each penalty to run: `auto`, a list, or a range.",
     )
+    labels: Literal["given", "recovered", "clean"] = Field(
+        "given",
+        description="What the curves are solved on: the labels as they are, as `recover_labels` "
+        "finds them, or as they were before `c` corrupted them.",
+    )
     loss: str = Field(USUAL_LOSS, description="Fitted to each class against the rest.")
     compressions: tuple[str, ...] = Field(
         (), description="Also score every penalty's weights after each of these."
     )
     trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's.")
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
-        {}, description="Keys of `data` with lists of values: one experiment per combination."
+        {},
+        description="Keys of `data`, `labels` or `loss`, with lists of values: one experiment for each "
+        "combination.",
     )
     per_point: bool = Field(
         False,
@@ -184,10 +191,15 @@ class ExperimentConfig(Section):
 
     def departures(self) -> list[str]:
         """How its method differs from the paper's, in words for a caption."""
-        return [] if self.loss == USUAL_LOSS else [f"{self.loss} loss"]
+        words = []
+        if self.labels != "given":
+            words.append(f"{self.labels} labels")
+        if self.loss != USUAL_LOSS:
+            words.append(f"{self.loss} loss")
+        return words
 
     def has_theory(self) -> bool:
-        return LOSSES[self.loss].has_theory
+        return self.labels == "given" and LOSSES[self.loss].has_theory
 
     def point_count(self) -> int:
         return prod(map(len, self.sweep.values()))

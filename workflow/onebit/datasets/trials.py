@@ -71,15 +71,10 @@ class SplitTrial:
     def feature_count(self) -> int:
         return len(self.preprocessing.scale)
 
-    @property
-    def shares(self) -> Floats | None:
-        """The labels' shares, if the classifier has an intercept."""
-        shares = self.preprocessing.intercept
-        return shares if shares.any() else None
-
     def problem(self) -> Problem:
         X = self.preprocessing.apply(self.features(self.rows))
-        return Problem(X, np.eye(len(self.preprocessing.intercept))[self.labels], self.shares)
+        shares = self.preprocessing.intercept
+        return Problem(X, np.eye(len(shares))[self.labels], shares if shares.any() else None)
 
     def test(self) -> tuple[Floats, Labels]:
         """X is stored by columns, since scoring leaves out those that have no weight."""

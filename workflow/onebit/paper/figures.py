@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from onebit.compression import OneBit, Sparse
 from onebit.metrics.quantities import QUANTITIES, NonzeroShare
 from onebit.paper.experiments import BALANCED, EXPERIMENTS, SPARSITY
+from onebit.paper.recovery_figure import recovery
 from onebit.plots.chart import (
     LEAST_ERROR,
     Chart,
@@ -18,6 +19,7 @@ from onebit.plots.chart import (
     percent_axis,
     title,
 )
+from onebit.plots.limits import limits_for, mark_limits
 from onebit.plots.looks import look_of
 from onebit.plots.series import Curve, least
 from onebit.plots.style import percent
@@ -111,6 +113,7 @@ def mixtures(curves: list[Curve]) -> Chart:
         for quantity in curve.own_errors:
             _draw_with_theories(chart, errors, curve, quantity, size)
         error_axis(errors, np.concatenate(seen), "error" if is_first else "")
+        mark_limits(chart, errors, curve, limits_for(curve.own_errors))
         lambda_axis(errors, _span(curve), label=not share)
         errors.tick_params(labelbottom=not share, labelleft=is_first)
         title(errors, _sizes(curve))
@@ -201,6 +204,7 @@ def margins(curves: list[Curve]) -> Chart:
 
 
 DRAWINGS: dict[str, Callable[[list[Curve]], Chart]] = {
+    "recovery": recovery,
     "figure1": mixtures,
     "figure2": mixtures,
     "figure3": mixtures,

@@ -50,7 +50,15 @@ class Chart:
         """An entry of the legend, which lists the lowest ranks first."""
         self._keys[label] = rank, Line2D([], [], **style)
 
-    def points(self, axes: Axes, x: Any, rows: pd.DataFrame, look: Look, **style: Any) -> None:
+    def points(
+        self,
+        axes: Axes,
+        x: Any,
+        rows: pd.DataFrame,
+        look: Look,
+        in_legend: bool = True,
+        **style: Any,
+    ) -> None:
         """With bars of one standard error each way."""
         style = {"color": look.colour, "marker": look.marker, "linestyle": "none"} | style
         axes.plot(x, rows["value"], zorder=3, **style)
@@ -58,7 +66,8 @@ class Chart:
             low = rows["value"] - rows["stderr"]
             high = rows["value"] + rows["stderr"]
             axes.vlines(x, low, high, color=look.colour, linewidth=0.6, zorder=3)
-        self.key(look.label, 0, **style | {"markersize": 4})
+        if in_legend:
+            self.key(look.label, 0, **style | {"markersize": 4})
 
     def line(self, axes: Axes, x: Any, rows: pd.DataFrame, look: Look, source: str) -> None:
         label, dashes = THEORIES[source]

@@ -17,6 +17,7 @@ from onebit.plots.chart import (
     percent_axis,
     title,
 )
+from onebit.plots.limits import limits_for, mark_limits
 from onebit.plots.looks import look_of
 from onebit.plots.series import Curve, least
 from onebit.plots.style import THEORIES
@@ -60,6 +61,7 @@ def everything(curves: list[Curve]) -> Chart:
 def _errors_panel(chart: Chart, axes: Axes, curve: Curve) -> None:
     for quantity in curve.errors:
         _draw_all_sources(chart, axes, curve, quantity)
+    mark_limits(chart, axes, curve, limits_for(curve.errors))
     title(axes, f"{look_of(curve.penalty).label}: error")
     if (curve.series(curve.source())["value"] < 0.005).any():
         # Linear below 1%, where published points were read as zero.
@@ -123,7 +125,9 @@ def bits(curves: list[Curve]) -> Chart:
     axes.set(xscale="log", xlabel="bits a weight")
     log_axis(axes.xaxis, 6)
     axes.set_xticks(_BIT_TICKS, [f"{tick:g}" for tick in _BIT_TICKS])
-    error_axis(axes, np.concatenate(errors or [[]]), "error at the best λ", near=1)
+    errors.append(pd.Series([*curves[0].limits.values()], dtype=float))
+    error_axis(axes, np.concatenate(errors), "error at the best λ", near=1)
+    mark_limits(chart, axes, curves[0], ["any", "one_bit"])
     return chart.finish()
 
 

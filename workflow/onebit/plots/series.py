@@ -22,6 +22,7 @@ class Curve:
     rows: pd.DataFrame
     published: pd.DataFrame
     swept: dict[str, Any] = field(default_factory=dict)
+    limits: dict[str, float] = field(default_factory=dict)  # by the kind of weights
 
     @cached_property
     def _positions(self) -> dict[Any, Any]:

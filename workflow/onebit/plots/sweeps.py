@@ -1,6 +1,7 @@
 """A sweep's errors against what was swept: lines for one key, and heat maps for more."""
 
 from collections import defaultdict
+from itertools import cycle
 from math import ceil
 from typing import Any
 
@@ -15,6 +16,7 @@ from matplotlib.ticker import FuncFormatter
 from onebit.common.arrays import Floats
 from onebit.common.words import spelt
 from onebit.plots.chart import Chart, error_axis, log_axis, title
+from onebit.plots.limits import draw_limit, limits_for
 from onebit.plots.looks import look_of
 from onebit.plots.series import Curve, least
 from onebit.plots.style import REVERSED_MAP, Look, percent
@@ -22,6 +24,14 @@ from onebit.plots.style import REVERSED_MAP, Look, percent
 _MOST_LINES = 5
 _MOST_MAPS = 3
 _MOST_TICKS = 5
+_ROOM_FOR_LIMITS = 100  # a limit that is farther below the errors does not stretch the axis
+_METHODS = ("labels", "loss")  # keys that change the method, and not the data
+_METHOD_STYLES: list[dict[str, Any]] = [
+    {"markerfacecolor": "white", "linestyle": ":"},
+    {"linestyle": "-"},
+    {"fillstyle": "left", "linestyle": "--"},
+    {"fillstyle": "top", "linestyle": "-."},
+]
 _MEANINGS = {
     "c": "share of wrong labels, c",
     "d": "features, d",
@@ -38,9 +48,13 @@ def sweep(curves: list[Curve]) -> Chart:
         by_penalty[curve.penalty].append(curve)
     keys = list(curves[0].swept)
     varied = [key for key in keys if len({str(curve.swept[key]) for curve in curves}) > 1]
+    methods = [key for key in varied if key in _METHODS]
+    others = [key for key in varied if key not in _METHODS]
+    if methods and len(others) == 1:
+        return _lines(by_penalty, others[0], methods)
     if len(varied) > 1:
         return _maps(by_penalty, varied)
-    return _lines(by_penalty, (varied or keys)[0])
+    return _lines(by_penalty, (varied or keys)[0], [])
 
 
 def _shared_lambdas(curves: list[Curve]) -> list[float]:
@@ -72,14 +86,27 @@ def _across(
     return pd.DataFrame(about).join(rows, how="right").set_axis(pd.Index(places, int))
 
 
-def _lines(by_penalty: dict[str, list[Curve]], key: str) -> Chart:
-    """A panel for each penalty."""
+def _lines(by_penalty: dict[str, list[Curve]], key: str, methods: list[str]) -> Chart:
+    """A panel for each penalty. Any `methods` that were swept too get a line each."""
     chart = Chart.grid(len(by_penalty), 1, 0.8 + 1.7 * len(by_penalty), sharex=True)
     for axes, curves in zip(chart.panels.values(), by_penalty.values(), strict=True):
         values = [curve.swept[key] for curve in curves]
         is_numeric = all(type(value) in (int, float) for value in values)
-        x = np.array(values if is_numeric else range(len(values)), float)
-        _lines_panel(chart, axes, curves, x)
+        x = np.array(values if is_numeric else [values.index(each) for each in values], float)
+        if methods:
+            errors = _methods_panel(chart, axes, curves, x, methods)
+        else:
+            errors = _lines_panel(chart, axes, curves, x)
+        # Clean labels have a limit of their own, which is marked only if all are clean.
+        marked = [at for at, curve in enumerate(curves) if curve.swept.get("labels") != "clean"]
+        if key == "labels" or not marked:
+            marked = list(range(len(curves)))
+        least_drawn = min(map(np.min, errors), default=0)
+        for weights in limits_for(curves[0].errors):
+            limits = draw_limit(chart, axes, x[marked], [curves[at] for at in marked], weights)
+            errors.append(limits.clip(least_drawn / _ROOM_FOR_LIMITS))
+        title(axes, look_of(curves[0].penalty).label)
+        error_axis(axes, np.concatenate(errors))
     # The panels share the x axis of the last.
     axes.set_xlabel(_MEANINGS.get(key, key))
     if not is_numeric:
@@ -90,7 +117,7 @@ def _lines(by_penalty: dict[str, list[Curve]], key: str) -> Chart:
     return chart.finish()
 
 
-def _lines_panel(chart: Chart, axes: Axes, curves: list[Curve], x: Floats) -> None:
+def _lines_panel(chart: Chart, axes: Axes, curves: list[Curve], x: Floats) -> list[Any]:
     """The error at a few λ in grey, and each error at its best λ. The table has all shared λ."""
     penalty = curves[0].penalty
     own = look_of(penalty)
@@ -124,8 +151,31 @@ def _lines_panel(chart: Chart, axes: Axes, curves: list[Curve], x: Floats) -> No
                 chart.points(axes, x[rows.index], rows, look, linestyle=linestyle, linewidth=0.3)
             else:
                 chart.line(axes, x[rows.index], rows, look, source)
-    title(axes, own.label)
-    error_axis(axes, np.concatenate(errors or [[]]))
+    return errors
+
+
+def _methods_panel(
+    chart: Chart, axes: Axes, curves: list[Curve], x: Floats, methods: list[str]
+) -> list[Any]:
+    """Each error at its best λ, for each method. Returns the errors that it draws."""
+    places = defaultdict(list)
+    for place, curve in enumerate(curves):
+        places[", ".join(f"{curve.swept[key]} {key}" for key in methods)].append(place)
+    errors = []
+    for (method, own), style in zip(places.items(), cycle(_METHOD_STYLES)):
+        chart.key(method, 0, color="0.2", marker="o", markersize=4, **style)
+        # Sparsifying needs a theory, which only some methods have.
+        for quantity in min((curve.errors for curve in curves), key=len):
+            rows = _across([curves[place] for place in own], "simulation", quantity, None)
+            rows = rows.iloc[np.argsort(x[own][rows.index])]
+            look = look_of(curves[0].penalty, quantity)
+            chart.points(axes, x[own][rows.index], rows, look, in_legend=False, **style)
+            chart.key(
+                f"{look.label}, best λ", -1, color=look.colour, marker=look.marker, linestyle="none"
+            )
+            chart.record(rows)
+            errors.append(rows["value"])
+    return errors
 
 
 def _maps(by_penalty: dict[str, list[Curve]], keys: list[str]) -> Chart:

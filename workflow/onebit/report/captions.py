@@ -26,9 +26,10 @@ class Caption:
 
 @dataclass(frozen=True)
 class Figure:
-    """`drawing` is the kind of figure, and there is a caption for each input file."""
+    """`drawing` is the kind of figure, and each input file has a caption: of a curve, or `limits`."""
 
     name: str
     drawing: str
     captions: tuple[Caption, ...]
+    limits: tuple[Caption, ...] = ()
     mixture: Mixture | None = None

@@ -75,7 +75,13 @@ def _provenance(cached: Iterable[str]) -> dict[str, Any]:
                 trials = file.group("trials").names()
                 about = file.parameters
                 count = len(trials) * file[f"trials/{trials[0]}/gap"].shape[1]
-                problem = about["check"], about["dataset"], about["penalty"], about["loss"]
+                problem = (
+                    about["check"],
+                    about["dataset"],
+                    about["labels"],
+                    about["penalty"],
+                    about["loss"],
+                )
                 solutions |= {(*problem, lam): count for lam in file["lambdas"]}
     checked = sum(count for (check, *_), count in solutions.items() if check)
     return {"versions": versions, "solved": sum(solutions.values()) - checked, "checked": checked}

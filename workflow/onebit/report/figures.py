@@ -42,13 +42,26 @@ def _curves(figure: Figure, sources: Sequence[Path]) -> list[Curve]:
     """Each with the points that the paper published for it, if there are any."""
     points = pd.read_csv(PUBLISHED_POINTS)
     rows_of = points.groupby(["experiment", "penalty"]).indices
-    frames = read_frames(figure.captions, sources, "table")
+    count = len(figure.captions)
+    frames = read_frames(figure.captions, sources[:count], "table")
+    limits = {}
+    for caption, frame in zip(
+        figure.limits, read_frames(figure.limits, sources[count:], "table"), strict=True
+    ):
+        limits[caption.experiment] = dict(zip(frame["weights"], frame["error"], strict=True))
     curves = []
     for caption, frame in zip(figure.captions, frames, strict=True):
         rows = rows_of.get((caption.published.removesuffix(BALANCED), caption.penalty), [])
         published = points.iloc[rows]
         curves.append(
-            Curve(caption.experiment, caption.penalty, frame, published, dict(caption.swept))
+            Curve(
+                caption.experiment,
+                caption.penalty,
+                frame,
+                published,
+                dict(caption.swept),
+                limits.get(caption.experiment, {}),
+            )
         )
     return curves
 

@@ -8,7 +8,8 @@ from onebit.common.locations import PUBLISHED_POINTS, TEMPLATES
 from onebit.config.experiments import Study
 from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS
 from onebit.report.captions import Caption
-from onebit.stages import curve, figure, reductions
+from onebit.stages import curve, figure, limits, reductions
+from onebit.stages.table import Captioned
 
 # By the paper's name for their data, and their penalty.
 PapersCurves = dict[tuple[str, str], tuple[Caption, Job[object]]]
@@ -51,11 +52,21 @@ def _figures(study: Study, curves: PapersCurves) -> list[Job[object]]:
         # A study with exact counts gets the paper's figures too.
         chosen = [(data if (data, p) in curves else data + BALANCED, p) for data, p in needed]
         if len(curves.keys() & chosen) == len(needed):
-            figures += figure.of(
-                study, name, name, [curves[each] for each in chosen], targets=[name]
-            )
+            inputs = [curves[each] for each in chosen]
+            least = _limits(study, {data for data, _ in chosen})
+            figures += figure.of(study, name, name, inputs, limits=least, targets=[name])
     mixtures = [curves[data, p] for data, p in curves if data.removesuffix(BALANCED) in PLOTTED]
     return figures + figure.of(study, "margins", "margins", mixtures)
+
+
+def _limits(study: Study, names: set[str]) -> Captioned:
+    """Of the experiments that have these names in the paper."""
+    found: dict[str, tuple[Caption, Job[object]]] = {}
+    for experiment, (caption, job) in limits.of_study(study).items():
+        name = curve.papers_name(experiment)
+        if name and name in names:
+            found.setdefault(name, (replace(caption, experiment=name), job))
+    return list(found.values())
 
 
 def main(

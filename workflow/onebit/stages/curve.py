@@ -1,5 +1,6 @@
 """Averages one penalty's trials, joins its predictions, and compares the path with CVXPY."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -7,9 +8,21 @@ from pathlib import Path
 from onebit.cache.keys import Job, planned
 from onebit.cache.predictions import Prediction, put_curve
 from onebit.config.experiments import Experiment, Study
+from onebit.config.study import USUAL_LOSS
 from onebit.paper.experiments import recognise
 from onebit.report.captions import Caption
-from onebit.stages import dataset, evaluate, figure, solve, table, theory, theory_batch
+from onebit.stages import (
+    dataset,
+    evaluate,
+    figure,
+    limits,
+    recover,
+    solve,
+    table,
+    theory,
+    theory_batch,
+)
+from onebit.stages.recover import notes_on
 from onebit.stages.table import Captioned
 
 
@@ -40,7 +53,9 @@ def plan(study: Study) -> list[Job[object]]:
         if entry.sweep:
             points = [each for each in study.experiments if each.entry is entry]
             swept = [curve for each in points for curve in of_experiment(study, each)]
-            published += figure.of(study, f"sweep_{entry.name}", "sweep", swept)
+            published += figure.of(
+                study, f"sweep_{entry.name}", "sweep", swept, limits=limits_of(study, points)
+            )
     for each in study.experiments:
         if not each.is_brief:
             published += _figures(study, each)
@@ -49,17 +64,26 @@ def plan(study: Study) -> list[Job[object]]:
 
 def _figures(study: Study, experiment: Experiment) -> list[Job[object]]:
     curves = of_experiment(study, experiment)
+    least = limits_of(study, [experiment])
     figures = []
     if experiment.config.rounded():
-        figures += figure.of(study, f"bits_{experiment.name}", "bits", curves)
+        figures += figure.of(study, f"bits_{experiment.name}", "bits", curves, limits=least)
     name = papers_name(experiment) or ""
     with_published = [(replace(caption, published=name), job) for caption, job in curves]
-    return figures + figure.of(study, f"curves_{experiment.name}", "curves", with_published)
+    return figures + figure.of(
+        study, f"curves_{experiment.name}", "curves", with_published, limits=least
+    )
+
+
+def limits_of(study: Study, experiments: Iterable[Experiment]) -> Captioned:
+    known = limits.of_study(study)
+    return [known[each] for each in experiments if each in known]
 
 
 def papers_name(experiment: Experiment) -> str | None:
     """Which of the paper's experiments this is, whatever a user has named it."""
-    return None if experiment.config.departures() else recognise(experiment.data)
+    config = experiment.config
+    return recognise(config.data, config.labels) if config.loss == USUAL_LOSS else None
 
 
 def of_study(study: Study) -> Captioned:
@@ -90,11 +114,18 @@ def _curve(experiment: Experiment, penalty: str) -> Job[None]:
         evaluations += [evaluate.of(experiment, each, theories) for each in solves]
         predictions += theories
     predictions += theory.of_moments(experiment, penalty)
+    recovered = [job for block in blocks for job in recover.needed(experiment, block)]
     label = f"{experiment.label}-{penalty}"
-    return planned(__name__, label, None, gathers=[*evaluations, *predictions])
+    return planned(__name__, label, None, gathers=[*evaluations, *predictions, *recovered])
 
 
-def main(settings: None, evaluations: list[Path], predictions: list[Path], curve: Path) -> None:
+def main(
+    settings: None,
+    evaluations: list[Path],
+    predictions: list[Path],
+    labels: list[Path],
+    curve: Path,
+) -> None:
     from onebit.cache import storage
     from onebit.metrics.curves import Evaluation, averaged, certificate
 
@@ -115,7 +146,8 @@ def main(settings: None, evaluations: list[Path], predictions: list[Path], curve
         "theories": list(map(str, predictions)),
     }
     with storage.create(curve, "curve", parameters) as file:
-        put_curve(file, points, list(map(Prediction.read, predictions)))
+        predicted = [*map(Prediction.read, predictions), Prediction(notes=notes_on(labels))]
+        put_curve(file, points, predicted)
         file.put_rows("certificate", [certificate(solved, checks)])
         if evaluations:
             file.put({"classes": storage.read_array(evaluations[0], "classes")})

@@ -12,7 +12,6 @@ from onebit.compression import usual_compressions
 from onebit.config.experiments import Experiment
 from onebit.datasets.trials import MixtureTrial, SplitTrial, Trial
 from onebit.solvers.grids import AUTO_POINTS
-from onebit.solvers.losses import LOSSES
 from onebit.stages.solve import Solve
 
 
@@ -21,7 +20,6 @@ class Score:
     """The weights are also scored when rounded to each of `bits`, and after `compressions`."""
 
     penalty: str
-    loss: str
     bits: tuple[int | str, ...] = ()
     compressions: tuple[str, ...] = ()
 
@@ -30,7 +28,7 @@ def of(experiment: Experiment, solve: Job[Solve], theories: Sequence[Job[object]
     """Sparsifying keeps the share of weights that one of the `theories` predicts, if any does."""
     config = experiment.config
     solved = solve.settings
-    settings = Score(solved.penalty, solved.loss, config.rounded(), config.compressions)
+    settings = Score(solved.penalty, config.rounded(), config.compressions)
     compressions = usual_compressions(settings.penalty, (), settings.compressions)
     is_sparsified = any(each.needs_predicted_share for each in compressions)
     n, d, k = experiment.shape
@@ -61,7 +59,8 @@ def main(
         trials = (trial for _, trial in read_trials(data, drawn_rows=False))
         matrices = (solved[f"trials/{number}/weights"] for number in numbers)
         share = _predicted_share(prediction, lambdas) if prediction else None
-        quantities = list(_measured(settings, zip(matrices, trials, strict=False), share))
+        scored = zip(matrices, solved["intercepts"], trials, strict=False)
+        quantities = list(_measured(settings, scored, share))
         certificates = [
             {name: solved[f"trials/{number}/{name}"] for name in ("gap", "objective")}
             for number in numbers
@@ -83,13 +82,13 @@ def _predicted_share(prediction: Path, lambdas: Floats) -> Floats | None:
 
 
 def _measured(
-    settings: Score, solved: Iterable[tuple[Floats, Trial]], share: Floats | None
+    settings: Score, solved: Iterable[tuple[Floats, Floats, Trial]], share: Floats | None
 ) -> Iterator[dict[str, Floats]]:
     from onebit.metrics.evaluation import on_mixture, on_test_set
 
     compressions = usual_compressions(settings.penalty, settings.bits, settings.compressions)
     previous: SplitTrial | None = None
-    for W, trial in solved:
+    for W, intercept, trial in solved:
         if isinstance(trial, MixtureTrial):
             yield on_mixture(W, trial.gaussians(), compressions, share)
             continue
@@ -97,7 +96,4 @@ def _measured(
         if previous is None or not trial.has_test_of(previous):
             previous = trial
             X, labels = trial.test()
-        intercept = np.zeros(W.shape[2])
-        if trial.shares is not None:
-            intercept = LOSSES[settings.loss].intercept(trial.shares)
         yield on_test_set(W, X, labels, intercept, compressions)

@@ -27,17 +27,27 @@ def of(
     drawing: str,
     inputs: Captioned,
     *,
+    limits: Captioned = (),
     mixture: Mixture | None = None,
     targets: Sequence[str] = (),
 ) -> list[Job[object]]:
-    """figures/NAME.png, drawn as report/figures.py draws a `drawing`. No inputs give no job."""
+    """figures/NAME.png, drawn as report/figures.py draws a `drawing`. No inputs give no job.
+
+    `limits` are those of the inputs' experiments, to be marked beside their errors.
+    """
     if not inputs:
         return []
     style = study.config.matplotlib_style()
     reads = [PUBLISHED_POINTS, style] if isinstance(style, Path) else [PUBLISHED_POINTS]
-    figure = Figure(name, drawing, tuple(caption for caption, _ in inputs), mixture)
+    figure = Figure(
+        name,
+        drawing,
+        tuple(caption for caption, _ in inputs),
+        tuple(caption for caption, _ in limits),
+        mixture,
+    )
     settings = Draw(figure, study.config.figure_width, style)
-    sources = [job for _, job in inputs]
+    sources = [job for _, job in [*inputs, *limits]]
     return [
         planned(
             __name__, name, settings, gathers=sources, reads=reads, targets=["figures", *targets]

@@ -13,13 +13,15 @@ from onebit.datasets.trials import Problem
 from onebit.solvers.grids import auto_grid
 from onebit.solvers.losses import LOSSES
 from onebit.solvers.penalties import PENALTIES
-from onebit.stages import dataset
+from onebit.stages import dataset, recover
+from onebit.stages.recover import problems
 
 
 @dataclass(frozen=True)
 class Grid:
     penalty: str
     loss: str
+    is_clean: bool = False
 
 
 @cache
@@ -28,8 +30,9 @@ def needed(experiment: Experiment, penalty: str) -> list[Job[Grid]]:
     if experiment.lambdas[penalty]:
         return []
     first = dataset.blocks(experiment)[0]
-    settings = Grid(penalty, experiment.config.loss)
-    return [planned(__name__, penalty, settings, inside=first, cost=first.cost)]
+    settings = Grid(penalty, experiment.config.loss, experiment.config.labels == "clean")
+    labels = recover.needed(experiment, first)
+    return [planned(__name__, penalty, settings, inside=first, gathers=labels, cost=first.cost)]
 
 
 def offset_of(problem: Problem, loss: str) -> Floats:
@@ -52,12 +55,10 @@ def lambdas_from(given: tuple[float, ...] | None, grid: Path | None) -> Floats:
     return storage.read_array(grid, "lambdas") if grid else np.array(given)
 
 
-def main(settings: Grid, dataset: Path, grid: Path) -> None:
+def main(settings: Grid, dataset: Path, labels: Path | None, grid: Path) -> None:
     from onebit.cache import storage
-    from onebit.cache.datasets import first_trial
 
-    with storage.read(dataset) as data:
-        problem = first_trial(data).problem()
+    _, problem = next(problems(dataset, settings.is_clean, labels))
     lambdas = auto_grid(
         PENALTIES[settings.penalty],
         correlations(problem, settings.loss),

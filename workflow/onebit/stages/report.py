@@ -10,7 +10,7 @@ from onebit.common.locations import TEMPLATES
 from onebit.config.data import keys_of
 from onebit.config.experiments import Experiment, Study
 from onebit.report.captions import Figure, Value
-from onebit.stages import curve, fit, table
+from onebit.stages import curve, fit, limits, table
 from onebit.stages.claims import Judge
 from onebit.stages.figure import Draw
 from onebit.stages.table import Table
@@ -28,7 +28,7 @@ class Report:
 def plan(study: Study) -> list[Job[object]]:
     """The tables that describe the study as a whole."""
     fits = [(each.caption, job) for each in study.experiments for job in fit.of(each)]
-    noted = [*fits, *curve.of_study(study)]
+    noted = [*fits, *curve.of_study(study), *limits.of_study(study).values()]
     rows = [_row(experiment) for experiment in study.experiments]
     return [
         table.of_rows("experiments", "each experiment's parameters", rows),
@@ -47,6 +47,7 @@ def _row(experiment: Experiment) -> dict[str, Value]:
         "corrupted_share": mixture.c if mixture and not mixture.transition else None,
         "seed": experiment.study.seed,
         "solver": experiment.study.solver,
+        "labels": experiment.config.labels,
         "loss": experiment.config.loss,
     }
 

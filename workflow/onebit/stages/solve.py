@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,11 @@ from onebit.errors import NumericalError
 from onebit.solvers import solve_path
 from onebit.solvers.grids import AUTO_POINTS, check_point
 from onebit.solvers.penalties import solver_for
-from onebit.stages import grid
+from onebit.solvers.solve import Solution
+from onebit.stages import grid, recover
 from onebit.stages.dataset import Draw
 from onebit.stages.grid import correlations, lambdas_from, offset_of
+from onebit.stages.recover import problems
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +39,15 @@ class Solve:
     lambdas: tuple[float, ...] | None
     index: int | None = None
     check: bool = False
+    is_clean: bool = False
 
 
 def parts(experiment: Experiment, penalty: str) -> list[Solve]:
     """A path solves its whole grid in one job, and CVXPY one λ."""
     loss = experiment.config.loss
     solver = solver_for(penalty, experiment.study.solver, loss)
-    whole = Solve(penalty, loss, solver, experiment.lambdas[penalty])
+    is_clean = experiment.config.labels == "clean"
+    whole = Solve(penalty, loss, solver, experiment.lambdas[penalty], is_clean=is_clean)
     if solver == "path":
         return [whole]
     if whole.lambdas is None:
@@ -58,7 +61,7 @@ def of(experiment: Experiment, block: Job[Draw], settings: Solve) -> Job[Solve]:
         f"{settings.penalty}-check" if settings.check else settings.penalty,
         settings,
         inside=block,
-        gathers=grid.needed(experiment, settings.penalty),
+        gathers=[*recover.needed(experiment, block), *grid.needed(experiment, settings.penalty)],
         cost=_cost(experiment, settings, 1 if settings.check else len(block.settings.trials)),
         rule=settings.solver,
     )
@@ -75,43 +78,71 @@ def _cost(experiment: Experiment, settings: Solve, trials: int) -> Cost:
     return Cost.of(3 * n * d + (4 + 2 * threads) * d * rank + 4 * weights, operations, threads)
 
 
-def main(settings: Solve, dataset: Path, grid: Path | None, weights: Path, threads: int) -> None:
+def main(
+    settings: Solve,
+    dataset: Path,
+    labels: Path | None,
+    grid: Path | None,
+    weights: Path,
+    threads: int,
+) -> None:
     from onebit.cache import storage
-    from onebit.cache.datasets import first_trial, read_trials
 
     lambdas = lambdas_from(settings.lambdas, grid)
     if settings.index is not None:
         lambdas = lambdas[[settings.index]]
+    trials = problems(dataset, settings.is_clean, labels)
+    if settings.check:
+        number, problem = next(trials)
+        trials = iter([(number, problem)])
+        lambdas = _points_to_check(settings, problem, lambdas)
+    with storage.create(weights, "weights", _parameters(settings, dataset, labels)) as file:
+        file.put({"lambdas": lambdas})
+        offsets = []
+        for number, problem in trials:
+            offsets.append(offset_of(problem, settings.loss))
+            try:
+                solution = _solved(settings, problem, offsets[-1], lambdas, threads)
+            except NumericalError as error:
+                raise NumericalError(f"In trial {number}: {error}") from error
+            file.put({"trials": {number: vars(solution)}})
+            log.info("Trial %s: worst gap %.1e", number, solution.gap.max())
+        file.put({"intercepts": offsets})
+
+
+def _solved(
+    settings: Solve, problem: Problem, offset: Floats, lambdas: Floats, threads: int
+) -> Solution:
+    return solve_path(
+        problem.X,
+        problem.Y,
+        settings.penalty,
+        lambdas,
+        settings.solver,
+        loss=settings.loss,
+        offset=offset,
+        threads=threads,
+    )
+
+
+def _parameters(settings: Solve, dataset: Path, recovered: Path | None) -> dict[str, object]:
+    from onebit.cache import storage
+
+    labels = "given"
+    if recovered:
+        labels = "recovered"
+    elif settings.is_clean:
+        labels = "clean"
     with storage.read(dataset) as data:
-        if settings.check:
-            lambdas = _points_to_check(settings, first_trial(data).problem(), lambdas)
-        parameters = {
+        return {
             "dataset": str(dataset),
             "data": data.parameters,
+            "labels": labels,
             "penalty": settings.penalty,
             "loss": settings.loss,
             "solver": settings.solver,
             "check": settings.check,
         }
-        with storage.create(weights, "weights", parameters) as file:
-            file.put({"lambdas": lambdas})
-            for number, trial in islice(read_trials(data), 1 if settings.check else None):
-                problem = trial.problem()
-                try:
-                    solution = solve_path(
-                        problem.X,
-                        problem.Y,
-                        settings.penalty,
-                        lambdas,
-                        settings.solver,
-                        loss=settings.loss,
-                        offset=offset_of(problem, settings.loss),
-                        threads=threads,
-                    )
-                except NumericalError as error:
-                    raise NumericalError(f"In trial {number}: {error}") from error
-                file.put({"trials": {number: vars(solution)}})
-                log.info("Trial %s: worst gap %.1e", number, solution.gap.max())
 
 
 def _points_to_check(settings: Solve, problem: Problem, lambdas: Floats) -> Floats:

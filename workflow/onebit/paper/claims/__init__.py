@@ -1,6 +1,6 @@
 """The paper's claims, each judged from the curves by one number and its bounds."""
 
-from onebit.paper.claims import remarks, results, theorems
+from onebit.paper.claims import recovery, remarks, results, theorems
 from onebit.paper.claims.evidence import Evidence
 
 KINDS = {
@@ -8,7 +8,7 @@ KINDS = {
     "remark": remarks.REMARKS,
     "erratum": remarks.MISPRINTS,
     "plot": remarks.PLOTS,
-    "extension": remarks.EXTENSIONS,
+    "extension": recovery.CLAIMS + remarks.EXTENSIONS,
 }
 
 
