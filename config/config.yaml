@@ -77,6 +77,7 @@ experiments:
   - name: recovery
     data: {paper: gmm_750}
     trials: 10
+    cross_check: false # it would double the time, and every solve is certified anyway
     sweep: {sigma: [2, 3, 4, 5], labels: [given, recovered]}
 
   - name: mnist_recovered

@@ -129,7 +129,7 @@ def test_a_key_covers_all_the_code_that_its_job_runs(project, tmp_path, monkeypa
     """One job of each stage is run again here, and each function that it calls is noted."""
     shutil.copytree(project.folder, tmp_path / "copy")
     monkeypatch.chdir(tmp_path / "copy")
-    planned = plan(CONFIG)
+    planned = plan(CONFIG, ["my.yaml"])
     commands = (
         Project(Path.cwd(), CONFIG)
         .snakemake("-np", "--forceall", "--workflow-profile", "none")
@@ -229,7 +229,7 @@ def test_bad_input_ends_with_its_cause_and_no_traceback(tmp_path):
     assert "lambdas.l1[1]" in done.stdout
     assert not (tmp_path / "results").exists()
 
-    (tmp_path / "t.csv").write_text("a,y\n1,p\nx,q\n")
+    (tmp_path / "t.csv").write_text("a,y\n1,p\ninf,q\n")
     project.configure(study(data={"kind": "table", "train": "t.csv", "label": "y"}))
     outputs = [done.stdout, *(project.snakemake(t, check=False).stdout for t in ("all", "figure2"))]
     assert "t.csv, row 3, column 'a'" in outputs[1][-800:]

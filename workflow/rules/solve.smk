@@ -18,8 +18,7 @@ rule grid:
         run=RUN,
     shell:
         "{params.run} grid --dataset {input.dataset:q} --labels {input.labels:q}"
-        " --grid {output.grid:q}"
-        " --log {log:q}"
+        " --grid {output.grid:q} --log {log:q}"
 
 
 rule path:
@@ -44,8 +43,7 @@ rule path:
         run=RUN,
     shell:
         "{params.run} solve --dataset {input.dataset:q} --labels {input.labels:q}"
-        " --grid {input.grid:q}"
-        " --weights {output.weights:q} --threads {threads} --log {log:q}"
+        " --grid {input.grid:q} --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 
 rule cvxpy:
@@ -69,8 +67,7 @@ rule cvxpy:
         run=RUN,
     shell:
         "{params.run} solve --dataset {input.dataset:q} --labels {input.labels:q}"
-        " --grid {input.grid:q}"
-        " --weights {output.weights:q} --threads {threads} --log {log:q}"
+        " --grid {input.grid:q} --weights {output.weights:q} --threads {threads} --log {log:q}"
 
 
 rule reductions:
