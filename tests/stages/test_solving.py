@@ -26,18 +26,19 @@ def test_a_disagreement_beyond_the_certificates_fails():
     evaluations = [Path("path.h5"), Path("cvxpy.h5")]
     check = Solve("l2", "squares", "cvxpy", (1, 10), check=True)
     for settings, evaluation in zip((PATH, check), evaluations, strict=True):
-        solve.main(settings, DATA, None, WEIGHTS, threads=1)
-        evaluate.main(evaluate.Score("l2", "squares"), DATA, WEIGHTS, None, evaluation)
-    curve.main(None, evaluations, [], Path("curve.h5"))
+        solve.main(settings, DATA, None, None, WEIGHTS, threads=1)
+        evaluate.main(evaluate.Score("l2"), DATA, WEIGHTS, None, evaluation)
+    curve.main(None, evaluations, [], [], Path("curve.h5"))
     with h5py.File("cvxpy.h5", "r+") as file:
         file["certificate/objective"][0, 1, 2] *= 1 + 1e-5
     with pytest.raises(NumericalError, match="disagree at λ = 10, class 2"):
-        curve.main(None, evaluations, [], Path("curve.h5"))
+        curve.main(None, evaluations, [], [], Path("curve.h5"))
 
 
 def test_a_cvxpy_job_takes_its_lambda_from_an_auto_grid():
-    grid.main(grid.Grid("l2", "squares"), DATA, Path("grid.h5"))
-    solve.main(Solve("l2", "squares", "cvxpy", None, index=39), DATA, Path("grid.h5"), WEIGHTS, 1)
+    grid.main(grid.Grid("l2", "squares"), DATA, None, Path("grid.h5"))
+    last = Solve("l2", "squares", "cvxpy", None, index=39)
+    solve.main(last, DATA, None, Path("grid.h5"), WEIGHTS, threads=1)
     with h5py.File("grid.h5") as whole, h5py.File(WEIGHTS) as solved:
         assert list(solved["lambdas"]) == [whole["lambdas"][-1]]
 
@@ -52,5 +53,5 @@ def test_an_uncertified_solution_fails_the_job_and_says_which(monkeypatch, tmp_p
 
     monkeypatch.setattr(PENALTIES["l2"], "path_methods", lambda *_: [spoilt])
     with pytest.raises(NumericalError, match=r"trial 0.*λ = 10 for class 1"):
-        solve.main(PATH, DATA, None, WEIGHTS, threads=1)
+        solve.main(PATH, DATA, None, None, WEIGHTS, threads=1)
     assert [path.name for path in tmp_path.iterdir()] == ["data.h5"]

@@ -66,7 +66,7 @@ def test_a_dry_run_of_a_changed_config_changes_no_result(project):
     assert dates(project) == before
 
 
-AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
+FROM_THEORY = {"theory", "advise", "evaluate", "curve", "files", "table", "figure", "report"}
 
 
 @pytest.mark.parametrize(
@@ -74,9 +74,9 @@ AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
     [
         ("plots/style.py", {"figure", "report", "files"}),
         ("report/figures.py", {"figure", "report", "files"}),
-        ("cache/storage.py", {"mixture", "path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
-        ("theory/prox.py", {"theory", "advise", *AFTER_EVALUATION}),
-        ("solvers/certificate.py", {"path", "cvxpy", "theory", "advise", *AFTER_EVALUATION}),
+        ("cache/storage.py", {"mixture", "path", "cvxpy", "limits", *FROM_THEORY}),
+        ("theory/prox.py", FROM_THEORY),
+        ("solvers/certificate.py", {"path", "cvxpy", *FROM_THEORY}),
     ],
 )
 def test_edited_code_reruns_its_stage_and_what_follows(project, module, rules):

@@ -129,8 +129,8 @@ class ExperimentConfig(Section):
     trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's.")
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {},
-        description="Keys of `data`, `labels` or `loss`, with lists of values: one experiment for each "
-        "combination.",
+        description="Keys of `data`, `labels` or `loss`, with lists of values: "
+        "one experiment for each combination.",
     )
     per_point: bool = Field(
         False,

@@ -26,7 +26,7 @@ class Caption:
 
 @dataclass(frozen=True)
 class Figure:
-    """`drawing` is the kind of figure, and each input file has a caption: of a curve, or `limits`."""
+    """`drawing` is the kind of figure. Each input file has a caption: a curve's, or `limits`."""
 
     name: str
     drawing: str
