@@ -21,7 +21,9 @@ def main(folder):
     curves["experiment"] = curves["experiment"].map({own: name for name, own in names.items()})
     curves = curves.dropna(subset="experiment").query("source != 'cvxpy_check'")
     packing = {"method": "gzip", "mtime": 0}
-    curves.to_csv(REFERENCE / "curves.csv.gz", index=False, float_format="%.6g", compression=packing)
+    curves.to_csv(
+        REFERENCE / "curves.csv.gz", index=False, float_format="%.6g", compression=packing
+    )
     reductions = read_frame(next(folder.rglob("reductions.h5")))
     reductions.to_csv(REFERENCE / "reductions.csv", index=False, float_format="%.9g")
 
