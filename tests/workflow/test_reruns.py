@@ -66,7 +66,8 @@ def test_a_dry_run_of_a_changed_config_changes_no_result(project):
     assert dates(project) == before
 
 
-FROM_THEORY = {"theory", "advise", "evaluate", "curve", "files", "table", "figure", "report"}
+AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
+FROM_THEORY = {"theory", "advise", *AFTER_EVALUATION}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ FROM_THEORY = {"theory", "advise", "evaluate", "curve", "files", "table", "figur
         ("report/figures.py", {"figure", "report", "files"}),
         ("cache/storage.py", {"mixture", "path", "cvxpy", "limits", *FROM_THEORY}),
         ("theory/prox.py", FROM_THEORY),
-        ("solvers/certificate.py", {"path", "cvxpy", *FROM_THEORY}),
+        ("solvers/certificate.py", {"path", "cvxpy", *AFTER_EVALUATION}),
     ],
 )
 def test_edited_code_reruns_its_stage_and_what_follows(project, module, rules):

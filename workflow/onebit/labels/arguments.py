@@ -1,29 +1,14 @@
-"""Checks of the features and labels that `recover_labels` is given."""
+"""Checks of the labels and the seed that `recover_labels` is given."""
 
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onebit.common.arrays import Floats, Labels
+from onebit.common.arrays import Labels
 from onebit.errors import InputError
 
 _MOST_CLASSES = 5000  # T has k² entries
-
-
-def checked_features(X: ArrayLike) -> Floats:
-    try:
-        if np.iscomplexobj(X):
-            raise TypeError("it is complex")
-        features = np.asarray(X, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be a dense array of real numbers: {error}") from None
-    if features.ndim != 2 or features.size == 0:
-        raise InputError(f"X must be non-empty with shape (n, d), not {features.shape}")
-    if not np.isfinite(features).all():
-        first = np.argwhere(~np.isfinite(features))[0].tolist()
-        raise InputError(f"X holds NaN or infinity, first at index {first}")
-    return features
 
 
 def checked_labels(labels: ArrayLike, n: int, k: int | None) -> tuple[Labels, int]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onebit.common.arrays import Floats, Labels
+from onebit.common.arrays import Floats, Labels, finite_floats
 from onebit.common.randomness import Stream, generator
-from onebit.labels.arguments import check_whole, checked_features, checked_labels
+from onebit.labels.arguments import check_whole, checked_labels
 from onebit.labels.ridge import Ridge
 from onebit.labels.rounds import run_rounds
 from onebit.labels.safety import is_clearly_better
@@ -72,7 +72,7 @@ def recover_labels(
     >>> recovered.is_recovered, int(np.sum(recovered.posterior.argmax(axis=1) != true))
     (True, 0)
     """
-    features = checked_features(X)
+    features = finite_floats("X", X, 2, "(n, d)")
     n = len(features)
     given, k = checked_labels(labels, n, k)
     check_whole("seed", seed, 0)

@@ -26,8 +26,13 @@ def reduced_problems(
     mixture: Mixture, rng: np.random.Generator
 ) -> tuple[Floats, dict[str, Problem]]:
     """The means, and from one draw: eq. 14, and the upper and lower problems of eq. 16."""
-    d, n, k, c, sigma = mixture.d, mixture.n, mixture.k, mixture.c, mixture.common_sigma
-    means, noise = draw_means(d, k, mixture.r, rng), rng.normal(scale=sigma, size=(n, d))
+    d = mixture.d
+    n = mixture.n
+    k = mixture.k
+    c = mixture.c
+    sigma = mixture.common_sigma
+    means = draw_means(d, k, mixture.r, rng)
+    noise = rng.normal(scale=sigma, size=(n, d))
     spread = (2 * c - k * c**2 / (k - 1)) / (k - 1)
     s, t = (np.sqrt((k - 2) * spread) + np.array([1, -1]) * np.sqrt(k * spread)) / 2  # eq. 17
     # The rows of F in eq. 15: the class averages, and then a and b.

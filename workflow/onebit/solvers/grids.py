@@ -33,8 +33,11 @@ def auto_grid(penalty: Penalty, XtY: Floats, trace: float, rank: int) -> list[fl
 
 def mixture_grid(penalty: Penalty, mixture: Mixture) -> list[float]:
     """`auto_grid` of a typical draw: the entries of XᵀY_ℓ are normal, so take their quantiles."""
-    d, n, k = mixture.d, mixture.n, mixture.k
-    r, c = mixture.r, mixture.c
+    d = mixture.d
+    n = mixture.n
+    k = mixture.k
+    r = mixture.r
+    c = mixture.c
     sigma = float(np.sqrt(np.mean(np.square(mixture.sigma))))
     # m rows have the label, and `purity` is the chance that two of them are of the same class.
     m = mixture.m

@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from onebit.common.arrays import Floats
+from onebit.common.arrays import Floats, finite_floats
 from onebit.errors import InputError, NumericalError
 from onebit.solvers.certificate import TOLERANCE, certify, gap_bound, tall_gram
 from onebit.solvers.losses import LOSSES
@@ -71,7 +71,7 @@ def solve_path(
     [0.5, 0.0]
     """
     problem = pose(X, Y, penalty, loss, offset)
-    lambdas = _numbers("lambdas", lambdas, 1, "(L,)")
+    lambdas = finite_floats("lambdas", lambdas, 1, "(L,)")
     if lambdas.min() <= 0:
         raise InputError(f"every λ must be positive, but lambdas holds {lambdas.min():g}")
     if not isinstance(threads, Integral) or threads < 1:
@@ -89,8 +89,8 @@ def pose(
     X: ArrayLike, Y: ArrayLike, penalty: str, loss: str = "squares", offset: ArrayLike | None = None
 ) -> Problem:
     """The problem that these arguments of `solve_path` describe, once they are checked."""
-    X = _numbers("X", X, 2, "(n, d)")
-    Y = _numbers("Y", Y, 2, "(n, k)")
+    X = finite_floats("X", X, 2, "(n, d)")
+    Y = finite_floats("Y", Y, 2, "(n, k)")
     if len(X) != len(Y):
         raise InputError(f"X has {len(X)} rows but Y has {len(Y)}")
     _check_name("penalty", penalty, PENALTIES)
@@ -101,7 +101,7 @@ def pose(
         )
 
     k = Y.shape[1]
-    offset = np.zeros(k) if offset is None else _numbers("offset", offset, 1, "(k,)")
+    offset = np.zeros(k) if offset is None else finite_floats("offset", offset, 1, "(k,)")
     if len(offset) != k:
         raise InputError(f"offset has {len(offset)} entries but Y has {k} columns")
     return Problem(X, Y, offset, LOSSES[loss], PENALTIES[penalty])
@@ -110,28 +110,6 @@ def pose(
 def _check_name(kind: str, name: str, known: Collection[str]) -> None:
     if not isinstance(name, str) or name not in known:
         raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")
-
-
-def _numbers(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
-    """`values` as finite float64, without a copy if they are so already."""
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("it is complex")
-        array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a dense array of real numbers: {error}") from None
-    if array.ndim != ndim or array.size == 0:
-        raise InputError(f"{name} must be non-empty with shape {shape}, not {array.shape}")
-    flat = array.ravel(order="K")
-    with np.errstate(all="ignore"):
-        if np.isfinite(flat @ flat):
-            return array
-    bad = np.argwhere(~np.isfinite(array))
-    if len(bad):
-        raise InputError(f"{name} holds NaN or infinity, first at index {bad[0].tolist()}")
-    if ndim == 2:
-        raise InputError(f"{name} holds values too large to square; rescale it")
-    return array
 
 
 def _strategies(problem: Problem, solver: str, gram: Floats | None) -> Sequence[Strategy]:

@@ -38,7 +38,9 @@ class RowGroups:
 
     @classmethod
     def any_classes(cls, mixture: Mixture) -> Self:
-        n, k, m = mixture.n, mixture.k, mixture.m
+        n = mixture.n
+        k = mixture.k
+        m = mixture.m
         if mixture.sampling == "iid":
             # The expected number of classes that have a row.
             classes = k * (1 - (1 - 1 / k) ** n)
