@@ -153,13 +153,16 @@ def test_a_key_covers_all_the_code_that_its_job_runs(project, tmp_path, monkeypa
         )
         main = importlib.import_module(f"onebit.stages.{stage}").main
         arguments = task._arguments_for(main)
-        main(job.settings, **arguments)  # so that what it imports is loaded
+        # Loaded first, since a package's __init__ loads neighbours that the job never calls.
+        for path in code_files(job.code):
+            parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+            importlib.import_module(".".join(parts).removesuffix(".__init__"))
         ran.clear()
-        sys.setprofile(note)
+        sys.settrace(note)
         try:
             main(job.settings, **arguments)
         finally:
-            sys.setprofile(None)
+            sys.settrace(None)
         ours = {path for path in ran if PACKAGE in path.parents}
         assert PACKAGE / f"stages/{stage}.py" in ours <= code_files(job.code), stage
 
