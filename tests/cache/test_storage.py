@@ -68,7 +68,7 @@ def test_reading_takes_no_lock(stored):
 
 
 def test_a_full_disk_leaves_no_file_and_says_why(tmp_path):
-    code = "import numpy; from onebit.pipeline import storage\n"
+    code = "import numpy; from onebit.cache import storage\n"
     code += "with storage.create('out/a.h5', 'test', {}) as f: f.put({'X': numpy.eye(500)})"
     limited = ["bash", "-c", 'ulimit -f 400; exec "$0" -c "$1"', sys.executable, code]
     done = run(limited, tmp_path, check=False)

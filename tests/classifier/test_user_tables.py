@@ -90,6 +90,12 @@ def test_unseen_categories_are_counted_and_a_column_of_them_is_refused(command):
             command(line, u=decided_by(["A1", "B1"], 100))
 
 
+def test_a_category_that_is_padded_with_nul_is_the_same_category(command):
+    table = decided_by(["a", "b"]).to_csv(index=False)
+    command(QUICK, t=table.replace("\na,", "\na\0,", 1))
+    assert load("m.npz").encoding.categories == {"c": ["a", "b"]}
+
+
 def test_pooled_categories_are_listed_and_are_not_unseen(command, monkeypatch):
     monkeypatch.setattr(encoding, "_MOST_CATEGORIES", (4, 4))
     summary = command(QUICK, t=decided_by(list("aabbccdd") * 3 + ["rare", "odd"]))

@@ -178,6 +178,7 @@ def test_a_module_that_is_edited_and_restored_during_a_run_is_never_used(project
         f"module = Path({str(module)!r})",
         "clean = module.read_text()",
         f"module.write_text(clean + {edit!r})",
+        "__import__('sys').modules.pop('onebit.metrics.evaluation', None)",  # theory may run first
         "import onebit.metrics.evaluation",
         "module.write_text(clean)",
     ]

@@ -1,7 +1,5 @@
 """Recovered and clean labels, the limits and the logistic loss, through the whole workflow."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +9,12 @@ from onebit.labels import recover_labels
 from onebit.metrics import gmm_error
 from onebit.solvers import solve_path
 from onebit.theory import least_error
-from support import MIXTURE, ROOT, Project
+from support import MIXTURE, Project, blobs
 
 pytestmark = pytest.mark.xdist_group("wrong labels")
 
 NOISY = {"d": 120, "n": 240, "k": 3, "r": 0.5, "c": 0.3, "sigma": 1.5}
-TABLE = {"kind": "table", "train": "flowers.csv", "label": "species"}
+TABLE = {"kind": "table", "train": "clean.csv", "label": "y"}
 CONFIG = {
     "trials": 2,
     "experiments": [
@@ -41,7 +39,8 @@ CONFIG = {
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("labels"), CONFIG)
-    shutil.copy(ROOT / "config/examples/flowers.csv", project.folder)
+    X, y = blobs(150, 5, 3, distance=5)
+    pd.DataFrame(X).add_prefix("f").assign(y=y).to_csv(project.folder / "clean.csv", index=False)
     project.snakemake()
     return project
 

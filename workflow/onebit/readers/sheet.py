@@ -26,7 +26,7 @@ class Sheet:
 
 def tidy(name: object) -> str:
     """A header cell may be wrapped over several lines, and an accent can be saved in two ways."""
-    lines = [line.strip() for line in str(name).splitlines()]
+    lines = [line.strip() for line in str(name).rstrip("\0").splitlines()]
     return normalize("NFC", " ".join(filter(None, lines)))
 
 

@@ -193,6 +193,8 @@ def _fault(sheet: Sheet, name: str, column: pa.ChunkedArray, wrong: Mask) -> str
 def _categories(column: pa.ChunkedArray) -> tuple[list[str], Integers]:
     """The categories, in an order that their spelling does not change, and each cell's position."""
     texts, positions = cells.distinct_texts(cells.as_text(column))
+    # Fixed-width exports pad with NUL, which the names in a saved model cannot end with.
+    texts = [text.rstrip("\0") for text in texts]
     # pandas writes 3 as 3.0 in a column that has a gap.
     shortened = [without_zero_decimals(text) for text in texts]
     if len(set(shortened)) == len(set(texts)):
