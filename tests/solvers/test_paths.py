@@ -183,7 +183,7 @@ def test_linf_gives_the_minimiser_of_least_norm(solver):
 @pytest.mark.parametrize("c", [0, 0.4])
 def test_both_solvers_give_the_same_signs_on_mnist(c):
     (trial,) = Mnist(c=c).block(0, [0], [MNIST_SUBSET]).trials
-    X, Y = trial.training()
+    X, Y, _ = trial.problem()
     lambdas = PENALTIES["linf"].lambda_max(X.T @ Y)[1] * np.array([0.01, 0.8, 0.96])
     path, cvxpy = (solve_path(X, Y[:, [1]], "linf", lambdas, s).weights for s in ("path", "cvxpy"))
     assert np.array_equal(np.sign(path), np.sign(cvxpy))

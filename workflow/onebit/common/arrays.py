@@ -15,8 +15,13 @@ def by_class(W: Floats) -> Floats:
     return np.require(W.mT, float, ["C", "W"])
 
 
-def finite_floats(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats:
-    """`values` as finite float64, without a copy if they are so already."""
+def finite_floats(
+    name: str, values: ArrayLike, ndim: int, shape: str, must_square: bool = False
+) -> Floats:
+    """`values` as finite float64, without a copy if they are so already.
+
+    With `must_square`, the sum of their squares must be finite too.
+    """
     try:
         if np.iscomplexobj(values):
             raise TypeError("it is complex")
@@ -32,6 +37,6 @@ def finite_floats(name: str, values: ArrayLike, ndim: int, shape: str) -> Floats
     bad = np.argwhere(~np.isfinite(array))
     if len(bad):
         raise InputError(f"{name} holds NaN or infinity, first at index {bad[0].tolist()}")
-    if ndim == 2:
+    if must_square:
         raise InputError(f"{name} holds values too large to square; rescale it")
     return array

@@ -89,8 +89,8 @@ def pose(
     X: ArrayLike, Y: ArrayLike, penalty: str, loss: str = "squares", offset: ArrayLike | None = None
 ) -> Problem:
     """The problem that these arguments of `solve_path` describe, once they are checked."""
-    X = finite_floats("X", X, 2, "(n, d)")
-    Y = finite_floats("Y", Y, 2, "(n, k)")
+    X = finite_floats("X", X, 2, "(n, d)", must_square=True)
+    Y = finite_floats("Y", Y, 2, "(n, k)", must_square=True)
     if len(X) != len(Y):
         raise InputError(f"X has {len(X)} rows but Y has {len(Y)}")
     _check_name("penalty", penalty, PENALTIES)
