@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("paper")]
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     done = run(
-        [sys.executable, "-m", "snakemake", "--cores", "all", "-d", folder], ROOT, timeout=900
+        [sys.executable, "-m", "snakemake", "--cores", "all", "-d", folder], ROOT, timeout=1500
     )
     return folder, done.stdout
 

@@ -42,13 +42,13 @@ def if_stale(wildcards):
 
 
 def names(stage):
-    """Match only this study's own files, so that a user's rule may write beside them."""
+    """Match only this study's own files, so that a user's rules may write beside them."""
     own = (job.wildcards[stage] for job in plan.jobs.values() if job.stage == stage)
     return "|".join(map(re.escape, own)) or "(?!)"
 
 
 def kinds_of(rule):
-    """Match the folders of the kinds of data that this rule makes."""
+    """Match the folders of the kinds of data that name this rule."""
     kinds = (kind for kind, data in KINDS.items() if data.rule == rule)
     return f"(?:{'|'.join(kinds)})-[^/]+"
 
