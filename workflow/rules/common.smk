@@ -17,7 +17,7 @@ STUDY = plan.folder.as_posix()
 def start_run():
     """Once the rules are known, their patterns say where each job's files are."""
     patterns = {}
-    for name in {job.rule for job in plan.jobs.values()}:
+    for name in plan.rule_names():
         declared = getattr(rules, name)
         patterns[name] = Patterns(str(declared.log[0]), [*map(str, declared.output)])
     return Run(plan, patterns, workflow.configfiles, is_named="study" in config)
@@ -47,9 +47,9 @@ def names(stage):
     return "|".join(map(re.escape, own)) or "(?!)"
 
 
-def kinds_of(rule):
+def kinds_of(rule_name):
     """Match the folders of the kinds of data that name this rule."""
-    kinds = (kind for kind, data in KINDS.items() if data.rule == rule)
+    kinds = (kind for kind, data in KINDS.items() if rule_name == data.rule)
     return f"(?:{'|'.join(kinds)})-[^/]+"
 
 

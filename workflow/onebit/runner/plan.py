@@ -41,6 +41,9 @@ class Plan:
             )
         return found
 
+    def rule_names(self) -> set[str]:
+        return {job.rule for job in self.jobs.values()}
+
     def digest(self) -> str:
         """Of its experiments and their data. It is the same for a config that has moved."""
         described = [
