@@ -1,13 +1,10 @@
 """A study as its stages see it: sweeps are expanded, and each experiment knows its defaults."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from onebit.config.data import keys_of
-from onebit.config.loading import explained
-from onebit.config.study import BLOCK, SWEPT_BESIDE_DATA, ExperimentConfig, Range, StudyConfig
+from onebit.config import sweeps
+from onebit.config.study import BLOCK, ExperimentConfig, Range, StudyConfig
 from onebit.datasets.kind import DataKind, Shape
 from onebit.datasets.mixture import Mixture
 from onebit.datasets.own import OwnData
@@ -51,6 +48,10 @@ class Experiment:
         return self.study.trials_of(self.config) if self.data.is_random() else 1
 
     @property
+    def solver(self) -> str:
+        return self.study.solver_of(self.config)
+
+    @property
     def blocks(self) -> list[tuple[int, ...]]:
         """The numbers of the trials that share each job."""
         numbers = tuple(range(self.trials))
@@ -84,15 +85,15 @@ class Experiment:
 
     @property
     def is_brief(self) -> bool:
-        """Whether it is a point of a large sweep, and so gets no figure or advice of its own."""
-        return self.entry.is_large()
+        """Whether it is a point of a sweep that gets no figure or advice of its own."""
+        return self.entry.has_brief_points()
 
     @cached_property
     def caption(self) -> Caption:
-        values = self.data.settings() | {
-            key: getattr(self.config, key) for key in SWEPT_BESIDE_DATA
-        }
-        swept: list[tuple[str, Value]] = [(key, values[key]) for key in self.entry.swept_keys()]
+        values = self.data.settings()
+        values |= {key: getattr(self.config, key) for key in sweeps.METHOD_KEYS}
+        keys = sweeps.varied_keys(self.entry.sweep)
+        swept: list[tuple[str, Value]] = [(key, values[key]) for key in keys]
         about = ", ".join([self.data.describe(), *self.config.departures()])
         return Caption(self.name, about, self.trials, swept=tuple(swept))
 
@@ -110,19 +111,6 @@ class Study:
         ]
 
 
-def points_of(entry: ExperimentConfig) -> Iterator[ExperimentConfig]:
+def points_of(entry: ExperimentConfig) -> list[ExperimentConfig]:
     """The entry itself, or an experiment for each point of its sweep."""
-    if not entry.sweep:
-        yield entry
-        return
-    shared = entry.model_dump(by_alias=True, exclude={"sweep", "data"})
-    for name, point in entry.named_points():
-        keys: dict[str, Any] = shared | {"name": name, "data": keys_of(entry.data)}
-        for key, value in point.items():
-            if key in SWEPT_BESIDE_DATA:
-                keys[key] = value
-            else:
-                keys["data"][key] = value
-        with explained(f"The sweep of {entry.name!r} at {point}"):
-            experiment = ExperimentConfig.model_validate(keys)
-        yield experiment
+    return [entry.at(name, point) for name, point in entry.named_points()] or [entry]

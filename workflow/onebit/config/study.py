@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import product
-from math import ceil, prod
+from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -20,7 +20,8 @@ from pydantic import (
 
 from onebit.common.sizes import LEVELS, Budget
 from onebit.compression import COMPRESSIONS
-from onebit.config.data import Data
+from onebit.config import sweeps
+from onebit.config.data import Data, keys_of
 from onebit.config.fields import (
     Count,
     Folder,
@@ -34,6 +35,7 @@ from onebit.config.fields import (
     is_file,
     located,
 )
+from onebit.config.problems import explained
 from onebit.datasets.mixture import Mixture
 from onebit.datasets.own import OwnData
 from onebit.solvers.grids import AUTO_POINTS, log_grid
@@ -42,7 +44,6 @@ from onebit.solvers.penalties import PENALTIES, solver_for
 
 LARGE_SWEEP = 12
 MAX_SWEEP = 1000
-SWEPT_BESIDE_DATA = ("labels", "loss")  # keys of an experiment that a sweep may vary
 USUAL_LOSS = "squares"
 MAX_TRIALS = 10_000
 MAX_JOBS = 100_000
@@ -82,6 +83,7 @@ Grid = Annotated[
 ]
 
 
+Solver = Literal["path", "cvxpy"]
 Bits = Literal["auto", 1, "ternary", 2, 4, 8, 32]
 
 
@@ -127,14 +129,20 @@ class ExperimentConfig(Section):
         (), description="Also score every penalty's weights after each of these."
     )
     trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's.")
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
-        {},
-        description="Keys of `data`, `labels` or `loss`, with lists of values: "
-        "one experiment for each combination.",
+    trials_factor: Positive = Field(
+        1, le=100, description="Multiplies the study's `trials`, to give it more or fewer."
     )
-    per_point: bool = Field(
+    solver: Solver | None = Field(None, description="Overrides the study's.")
+    sweep: sweeps.Sweep = Field(
+        {},
+        description="Keys of `data`, `labels` or `loss`, with lists of values: one experiment for "
+        "each combination. Or a list of points, which moves keys together; a point may also have "
+        "its own `lambdas`, `trials` and `trials_factor`.",
+    )
+    per_point: bool | Literal["never"] = Field(
         False,
-        description=f"Give each point a figure and advice, even in a sweep of over {LARGE_SWEEP}.",
+        description=f"Give each point a figure and advice, even in a sweep of over {LARGE_SWEEP}. "
+        "With `never`, no point gets them.",
     )
     moment_theory: bool = Field(
         False,
@@ -201,35 +209,34 @@ class ExperimentConfig(Section):
     def has_theory(self) -> bool:
         return self.labels == "given" and LOSSES[self.loss].has_theory
 
-    def point_count(self) -> int:
-        return prod(map(len, self.sweep.values()))
-
-    def is_large(self) -> bool:
-        return self.point_count() > LARGE_SWEEP and not self.per_point
-
-    def swept_keys(self) -> list[str]:
-        return list(self.sweep)
+    def has_brief_points(self) -> bool:
+        """Whether the points of its sweep get no figure or advice of their own."""
+        if self.per_point == "never":
+            return bool(self.sweep)
+        return sweeps.count(self.sweep) > LARGE_SWEEP and not self.per_point
 
     def named_points(self) -> list[tuple[str, dict[str, Any]]]:
         """The values at each point of its sweep. `hard` at c = 0.2 is named `hard_c0.2`."""
-        if not self.sweep:
-            return []
-        points = [
-            dict(zip(self.sweep, each, strict=True)) for each in product(*self.sweep.values())
-        ]
-        return [(self.name + _suffix(point), point) for point in points]
+        return [(self.name + sweeps.suffix(point), point) for point in sweeps.points(self.sweep)]
+
+    def at(self, name: str, point: sweeps.Point) -> Self:
+        """The experiment at one point of its sweep."""
+        keys = self.model_dump(by_alias=True, exclude={"sweep", "data"})
+        keys |= {"name": name, "data": keys_of(self.data)}
+        for key, value in point.items():
+            if sweeps.is_of_data(key):
+                keys["data"][key] = value
+            else:
+                keys[key] = value
+        with explained(f"The sweep of {self.name!r} at {point}"):
+            return self.model_validate(keys)
 
     @model_validator(mode="before")
     @classmethod
     def _swept_keys_may_be_left_out(cls, given: Any) -> Any:
         match given:
-            case {"data": dict(data), "sweep": dict(sweep)}:
-                first = {
-                    key: values[0]
-                    for key, values in sweep.items()
-                    if isinstance(values, list) and values and key not in SWEPT_BESIDE_DATA
-                }
-                return given | {"data": first | data}
+            case {"data": dict(data), "sweep": sweep}:
+                return given | {"data": sweeps.first_data(sweep) | data}
         return given
 
     @field_validator("lambdas")
@@ -282,13 +289,15 @@ class ExperimentConfig(Section):
     @model_validator(mode="after")
     def _sweep_is_possible(self) -> Self:
         settings = self.data.settings()
-        for key in self.swept_keys():
-            if key in ("kind", "test") or isinstance(settings.get(key), Path):
+        fixed = ("kind", "paper", "test", *sweeps.EFFORT_KEYS)
+        for key in sweeps.varied_keys(self.sweep):
+            if key in fixed or isinstance(settings.get(key), Path):
                 raise ValueError(f"sweep cannot vary {key}: write one experiment for each")
-        if self.point_count() > MAX_SWEEP:
-            raise ValueError(
-                f"sweep has {self.point_count()} combinations; the limit is {MAX_SWEEP}"
-            )
+        if isinstance(self.sweep, list) and not all(map(sweeps.suffix, self.sweep)):
+            raise ValueError("each point of a sweep needs a key of data, or labels or loss")
+        count = sweeps.count(self.sweep)
+        if count > MAX_SWEEP:
+            raise ValueError(f"sweep has {count} combinations; the limit is {MAX_SWEEP}")
         return self
 
 
@@ -298,7 +307,7 @@ class StudyConfig(Section):
     study: Name = Field(
         "paper", description="The folder under `results/`. By default the config file's stem."
     )
-    solver: Literal["path", "cvxpy"] = Field(
+    solver: Solver = Field(
         "path", description="Exact paths, or the paper's method with one job per λ."
     )
     seed: Whole = Field(0, description="Decides every random draw.")
@@ -354,7 +363,15 @@ class StudyConfig(Section):
         """How many trials an experiment has, if anything in it is random."""
         if not experiment.simulate:
             return 0
-        return experiment.trials or self.trials or experiment.data.usual_trials
+        if experiment.trials:
+            return experiment.trials
+        usual = self.trials or experiment.data.usual_trials
+        # Two trials are the fewest that give a standard error.
+        scaled = max(round(usual * experiment.trials_factor), min(usual, 2))
+        return min(scaled, MAX_TRIALS)
+
+    def solver_of(self, experiment: ExperimentConfig) -> Solver:
+        return experiment.solver or self.solver
 
     def matplotlib_style(self) -> str | Path | None:
         return Path(self.style) if self.style and self.style.endswith(".mplstyle") else self.style
@@ -364,13 +381,12 @@ class StudyConfig(Section):
         """Counted from the sizes alone, since planning too large a study would take minutes."""
         jobs = 0
         lambdas = 0
-        for experiment in self.experiments:
-            points = experiment.point_count()
+        for experiment, points in chain.from_iterable(map(_alike_points, self.experiments)):
             blocks = ceil(self.trials_of(experiment) / BLOCK)
             jobs += points * (blocks + 2)
             for penalty, grid in experiment.lambdas.items():
-                is_path = solver_for(penalty, self.solver, experiment.loss) == "path"
-                solves = 1 if is_path else _length(grid)
+                solver = solver_for(penalty, self.solver_of(experiment), experiment.loss)
+                solves = 1 if solver == "path" else _length(grid)
                 jobs += points * (solves * 2 * (blocks + 1) + 1)
                 lambdas += points * _length(grid)
         for total, limit, what in (jobs, MAX_JOBS, "jobs"), (lambdas, MAX_LAMBDAS, "values of λ"):
@@ -394,17 +410,14 @@ class StudyConfig(Section):
         return self
 
 
+def _alike_points(entry: ExperimentConfig) -> list[tuple[ExperimentConfig, int]]:
+    """Configs that are as much work as its points, each with the number that it stands for."""
+    if isinstance(entry.sweep, dict):
+        return [(entry, sweeps.count(entry.sweep))]
+    return [(entry.at(name, point), 1) for name, point in entry.named_points()]
+
+
 def _length(grid: Grid) -> int:
     if isinstance(grid, Range):
         return grid.points
     return len(grid) if isinstance(grid, list) else AUTO_POINTS
-
-
-def _suffix(point: dict[str, Any]) -> str:
-    return "".join(f"_{key}{_in_a_name(value)}" for key, value in point.items())
-
-
-def _in_a_name(value: object) -> str:
-    if isinstance(value, list):
-        return "-".join(map(_in_a_name, value))
-    return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -9,7 +9,7 @@ Curve = tuple[str, str]  # (experiment, penalty)
 
 PLOTTED = ("gmm_750", "gmm_1200", "gmm_600")
 SPARSITY = dict(zip(PLOTTED, (15, 33, 16), strict=True))  # the factors that the paper claims
-# The figures use the independent draws of eq. 1. The theorems are judged on exact counts.
+# Eq. 1 draws classes and flips independently, and the proofs assume exact counts.
 BALANCED = "_balanced"
 PROOFS = f"gmm_750{BALANCED}"
 
@@ -27,8 +27,13 @@ DATASETS: dict[str, Mixture | Mnist] = {
     # Appendix J says that it tried other corruption rates, but not which.
     **{f"mnist_c{c}": replace(_MNIST, c=c) for c in (0, 0.2, 0.6)},
 }
+# The first mixture at its own d/n, on which the theorems are judged as n grows.
+GROWTH = {n: f"growth_n{n}" for n in (100, 200, 400, 800, 1600)}
 EXPERIMENTS = DATASETS | {
-    name + BALANCED: replace(data, sampling="balanced") for name, data in DATASETS.items()
+    name: replace(_FIRST, n=n, d=n * _FIRST.d // _FIRST.n) for n, name in GROWTH.items()
+}
+EXPERIMENTS |= {
+    name + BALANCED: replace(data, sampling="balanced") for name, data in EXPERIMENTS.items()
 }
 MIXTURES = {name: data for name, data in EXPERIMENTS.items() if isinstance(data, Mixture)}
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from onebit.common.arrays import Floats
 from onebit.datasets.mixture import Mixture, draw_means
+from onebit.metrics import margin_of, q_k
 from onebit.paper.experiments import MIXTURES
 from onebit.solvers import solve_path
 
@@ -18,7 +19,8 @@ _SANDWICH = replace(MIXTURES["gmm_600"], sampling="balanced")
 _LEMMA = replace(_SANDWICH, d=_SANDWICH.d // 3, n=_SANDWICH.n // 3)
 _LEMMA_LAMBDAS = {"l2": [1.0, 1e3], "l1": [1.0, 20], "linf": [10, 1e3]}
 _SANDWICH_LAMBDAS = {"l2": [1e2, 1e4, 1e5], "l1": [10.0, 50, 150], "linf": [1e3, 1e4, 3e4]}
-_LEMMA_TRIALS, _SANDWICH_TRIALS = 100, 10
+_LEMMA_TRIALS = 300
+_SANDWICH_TRIALS = 20
 _SMALL_RHO = 0.01  # times nσ²
 
 
@@ -71,15 +73,19 @@ def _solved(
     for penalty, lambdas in grids.items():
         solution = solve_path(*problem, penalty, lambdas)
         for lam, W, objective in zip(lambdas, solution.weights, solution.objective, strict=True):
-            lead = W[:, 0] - W[:, 1]
             yield {
                 "check": check,
                 "problem": name,
                 "penalty": penalty,
                 "lambda": float(lam),
                 "objective": objective.sum(),
-                "margin": (means[0] - means[1])
-                @ lead
-                / (2 * _SANDWICH.common_sigma * np.linalg.norm(lead)),
+                "margin": _margin(W, means),
                 "overlap": W[:, 0] @ W[:, 1],
             }
+
+
+def _margin(W: Floats, means: Floats) -> float:
+    """The margin that the error between the first two classes stands for."""
+    lead = W[:, 0] - W[:, 1]
+    margins = means[:2] @ lead * [1, -1] / (_SANDWICH.common_sigma * np.linalg.norm(lead))
+    return float(margin_of(q_k(margins, 2).mean(), 2))

@@ -46,7 +46,7 @@ def _row(experiment: Experiment) -> dict[str, Value]:
         "trials": experiment.trials,
         "corrupted_share": mixture.c if mixture and not mixture.transition else None,
         "seed": experiment.study.seed,
-        "solver": experiment.study.solver,
+        "solver": experiment.solver,
         "labels": experiment.config.labels,
         "loss": experiment.config.loss,
     }

@@ -45,7 +45,7 @@ class Solve:
 def parts(experiment: Experiment, penalty: str) -> list[Solve]:
     """A path solves its whole grid in one job, and CVXPY one λ."""
     loss = experiment.config.loss
-    solver = solver_for(penalty, experiment.study.solver, loss)
+    solver = solver_for(penalty, experiment.solver, loss)
     is_clean = experiment.config.labels == "clean"
     whole = Solve(penalty, loss, solver, experiment.lambdas[penalty], is_clean=is_clean)
     if solver == "path":
