@@ -12,6 +12,7 @@ SPARSITY = dict(zip(PLOTTED, (15, 33, 16), strict=True))  # the factors that the
 # Eq. 1 draws classes and flips independently, and the proofs assume exact counts.
 BALANCED = "_balanced"
 PROOFS = f"gmm_750{BALANCED}"
+PUBLISHED_MNIST = f"mnist{BALANCED}"  # the sampling that the published curves fit
 
 _FIRST = Mixture(d=750, n=500, k=5, r=0.8, c=0.3, sigma=1)
 _WIDE = Mixture(d=1200, n=300, k=5, r=0.7, c=0.2, sigma=1)
@@ -50,11 +51,17 @@ FIGURES: dict[str, list[Curve]] = {
     "figure2": [("gmm_750", "l1")],
     "figure3": [("gmm_750", "linf")],
     "figure4": [("gmm_1200", "l2"), ("gmm_600", "l2")],
-    "figure5": [("mnist", "linf"), ("mnist", "l2")],
+    "figure5": [(PUBLISHED_MNIST, "linf"), (PUBLISHED_MNIST, "l2")],
     "figure6": [("gmm_1200", "l1"), ("gmm_600", "l1")],
     "figure7": [("gmm_1200", "linf"), ("gmm_600", "linf")],
     "universality": [(e, p) for p in ("linf", "l2") for e in ("mnist", "mnist_gaussian")],
     "sampling": [("gmm_750", "l2"), (PROOFS, "l2"), ("gmm_750", "linf"), (PROOFS, "linf")],
+    "growth": [
+        (name + sampling, penalty)
+        for sampling in (BALANCED, "")
+        for name in GROWTH.values()
+        for penalty in ("l2", "l1", "linf")
+    ],
     "recovery": [
         *(
             (name + labels, p)

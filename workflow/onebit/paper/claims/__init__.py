@@ -1,17 +1,22 @@
-"""The paper's claims, each judged from the curves by one number and its bounds."""
+"""The paper's claims, each judged from the curves by a few numbers and their intervals."""
 
-from onebit.paper.claims import recovery, remarks, results, theorems
-from onebit.paper.claims.evidence import Evidence
+from collections.abc import Mapping
+
+from onebit.paper.claims import extensions, published, recovery, remarks, results, theorems
+from onebit.paper.claims.judging import Row
+from onebit.paper.evidence import Evidence
 
 KINDS = {
-    "result": results.CLAIMS + theorems.CLAIMS,
+    "result": results.CLAIMS + published.MATCHED + theorems.CLAIMS,
     "remark": remarks.REMARKS,
     "erratum": remarks.MISPRINTS,
-    "plot": remarks.PLOTS,
-    "extension": recovery.CLAIMS + remarks.EXTENSIONS,
+    "plot": published.DOUBTED,
+    "extension": recovery.CLAIMS + extensions.CLAIMS,
 }
 
 
-def verdicts(evidence: Evidence) -> list[dict[str, str | float]]:
-    """The rows of claims.csv."""
-    return [claim.verdict(evidence, kind) for kind, claims in KINDS.items() for claim in claims]
+def verdicts(evidence: Evidence, drawn: Mapping[str, str] = {}) -> list[Row]:
+    """The rows of claims.csv. `drawn` has the study's name for each figure that it has."""
+    return [
+        claim.judge(evidence, kind, drawn) for kind, claims in KINDS.items() for claim in claims
+    ]

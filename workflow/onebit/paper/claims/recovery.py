@@ -1,140 +1,141 @@
 """Our claims beyond the paper: the least error, and how near recovered labels come to it."""
 
 from dataclasses import replace
-from math import hypot, inf
+from math import inf
 
-import pandas as pd
-
+from onebit.common.words import some_of
 from onebit.datasets.mixture import Mixture
-from onebit.paper.claims.evidence import Claim, Evidence, Finding, percent
+from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.wording import error, number, percent, points
+from onebit.paper.evidence import Evidence, Series
 from onebit.paper.experiments import CLASSIFIERS, NOISIER, RECOVERED
+from onebit.paper.intervals import joined, largest, smallest
 from onebit.theory import least_error
 
 _NAMES = {"l2": "ridge", "linf": "signs", "l1": "sparse weights"}
-_HALF_A_POINT = 0.005
-_WHERE = "Our figure of recovered labels"
 
 
-def _best(evidence: Evidence, name: str, penalty: str) -> pd.Series:
-    """The `value` and `stderr` of this penalty's classifier, at its best λ."""
-    quantity = CLASSIFIERS[penalty]
-    best_lambda = evidence.wide(name, penalty, quantity).idxmin()
-    return evidence.series(name, penalty, quantity).loc[best_lambda]
+def _best(evidence: Evidence, name: str, penalty: str) -> Series:
+    return evidence.best(name, penalty, CLASSIFIERS[penalty])
 
 
 def _limit(mixture: Mixture, penalty: str = "l2") -> float:
     return least_error(**mixture.settings(), bits=1 if penalty == "linf" else None)
 
 
+def _changes(evidence: Evidence, name: str, penalties: list[str]) -> str:
+    """Such as "ridge from 1.4% to 0.03% and signs from 2.4% to 0.3%"."""
+    texts = []
+    for penalty in penalties:
+        (given,) = _best(evidence, name, penalty).value
+        (recovered,) = _best(evidence, name + RECOVERED, penalty).value
+        texts.append(f"{_NAMES[penalty]} from {percent(given)} to {percent(recovered)}")
+    return some_of(texts)
+
+
 def _limit_holds(evidence: Evidence) -> Finding:
-    ratios = []
-    for name, mixture in NOISIER.items():
-        for penalty in CLASSIFIERS:
-            for suffix in ("", RECOVERED):
-                best = _best(evidence, name + suffix, penalty)
-                ratios.append((best["value"] + 2 * best["stderr"]) / _limit(mixture, penalty))
-    text = f"with two standard errors added, the nearest is {min(ratios):.2f} times its limit"
-    return Finding(min(ratios), text, len(ratios))
+    ratios = joined(
+        _best(evidence, name + suffix, penalty) / _limit(mixture, penalty)
+        for name, mixture in NOISIER.items()
+        for penalty in CLASSIFIERS
+        for suffix in ("", RECOVERED)
+    )
+    nearest = smallest(ratios)
+    text = f"The error that comes nearest to its limit is {number(nearest, ' times')} that limit."
+    return Finding(nearest, text, len(ratios))
 
 
 def _ridge_nears_the_limit(evidence: Evidence) -> Finding:
-    used = []
+    excess = []
     texts = []
     for name, mixture in NOISIER.items():
         limit = _limit(mixture)
         if limit < 1.2 * _limit(replace(mixture, c=0)):
-            error = _best(evidence, name + RECOVERED, "l2")["value"]
-            used.append(error / (1.3 * limit + _HALF_A_POINT))
-            texts.append(f"{percent(error)} against {percent(limit)} at σ = {mixture.sigma:g}")
-    return Finding(max(used), "; ".join(texts), len(used))
+            best = _best(evidence, name + RECOVERED, "l2")
+            excess.append(best - 1.3 * limit)
+            texts.append(f"{error(best)} at σ = {mixture.sigma:g}, against {percent(limit)}")
+    text = f"On recovered labels, ridge errs beside the least possible error: {'; '.join(texts)}."
+    return Finding(largest(joined(excess)), text, len(excess))
 
 
 def _errors_halve(evidence: Evidence) -> Finding:
-    ratios = []
-    texts = []
-    for name in list(NOISIER)[:2]:
-        for penalty, called in _NAMES.items():
-            given = _best(evidence, name, penalty)["value"]
-            recovered = _best(evidence, name + RECOVERED, penalty)["value"]
-            ratios.append(recovered / given if given else inf)
-            texts.append(f"{called} {percent(given)} to {percent(recovered)}")
-    text = f"at σ = 2, {', '.join(texts[:3])}; at σ = 3, {', '.join(texts[3:])}"
-    return Finding(max(ratios), text, len(ratios))
+    names = list(NOISIER)[:2]
+    excess = joined(
+        _best(evidence, name + RECOVERED, penalty) - _best(evidence, name, penalty) * 0.5
+        for name in names
+        for penalty in CLASSIFIERS
+    )
+    changes = _changes(evidence, names[0], list(CLASSIFIERS))
+    text = f"With σ = 2, recovering the labels first takes the error of {changes}."
+    return Finding(largest(excess), text, len(excess))
 
 
 def _never_worse(evidence: Evidence) -> Finding:
-    losses = []
-    for name in NOISIER:
-        for penalty in CLASSIFIERS:
-            given = _best(evidence, name, penalty)
-            recovered = _best(evidence, name + RECOVERED, penalty)
-            chance = 2 * hypot(given["stderr"], recovered["stderr"])
-            loss = recovered["value"] - given["value"]
-            losses.append((loss / (_HALF_A_POINT + chance), loss))
-    used, loss = max(losses)
-    return Finding(used, f"at worst, the error changes by {100 * loss:+.1f} points", len(losses))
+    losses = joined(
+        _best(evidence, name + RECOVERED, penalty) - _best(evidence, name, penalty)
+        for name in NOISIER
+        for penalty in CLASSIFIERS
+    )
+    worst = largest(losses)
+    text = f"At worst, recovering the labels changes an error by {points(worst)}."
+    return Finding(worst, text, len(losses))
 
 
 def _helps_on_mnist(evidence: Evidence) -> Finding:
-    gains = []
-    texts = []
-    for penalty in ("l2", "linf"):
-        given = _best(evidence, "mnist", penalty)
-        recovered = _best(evidence, "mnist" + RECOVERED, penalty)
-        chance = 2 * hypot(given["stderr"], recovered["stderr"])
-        gains.append(given["value"] - recovered["value"] - chance)
-        texts.append(
-            f"{_NAMES[penalty]} {percent(given['value'])} to {percent(recovered['value'])}"
-        )
-    return Finding(min(gains), ", ".join(texts), len(gains))
+    penalties = ["l2", "linf"]
+    changes = joined(
+        _best(evidence, "mnist" + RECOVERED, penalty) - _best(evidence, "mnist", penalty)
+        for penalty in penalties
+    )
+    text = f"On MNIST, recovery takes the error of {_changes(evidence, 'mnist', penalties)}."
+    return Finding(largest(changes), text, len(changes))
+
+
+def _claim(name: str, claim: str, condition: Condition, stated: str = "ours") -> Claim:
+    return Claim(name, claim, "Our figure of recovered labels", stated, ["recovery"], [condition])
 
 
 CLAIMS = [
-    Claim(
+    _claim(
         "least_error",
         "No classifier errs less than our limit",
-        _WHERE,
-        "ours, for large d and n",
-        "Each best error plus two standard errors is at least three quarters of its limit, which "
-        "for signs is that of one bit.",
-        (0.75, inf),
-        _limit_holds,
+        Condition(
+            "Each best error is at least three quarters of its limit, which for signs is that of "
+            "one bit.",
+            (0.75, inf),
+            _limit_holds,
+        ),
+        stated="ours, for large d and n",
     ),
-    Claim(
+    _claim(
         "recovery_nears_limit",
         "Ridge on recovered labels comes near the least error",
-        _WHERE,
-        "ours",
-        "Within 1.3 times the limit plus half a point, at each σ where the wrong labels cost the "
-        "limit itself less than a fifth.",
-        (0, 1),
-        _ridge_nears_the_limit,
+        Condition(
+            "Within 1.3 times the limit plus half a point, at each σ where the wrong labels cost "
+            "the limit itself less than a fifth.",
+            (-inf, 0.005),
+            _ridge_nears_the_limit,
+        ),
     ),
-    Claim(
+    _claim(
         "recovery_halves",
         "Recovered labels at least halve the error of ridge, signs and sparse weights",
-        _WHERE,
-        "ours",
-        "At σ = 2 and 3, each at its best λ.",
-        (0, 0.5),
-        _errors_halve,
+        Condition("At σ = 2 and 3, each at its best λ.", (-inf, 0), _errors_halve),
     ),
-    Claim(
+    _claim(
         "recovery_is_safe",
         "Recovered labels are never clearly worse than the given ones",
-        _WHERE,
-        "ours",
-        "At each σ, each classifier loses at most half a point plus two standard errors.",
-        (-inf, 1),
-        _never_worse,
+        Condition(
+            "At each σ, each classifier loses at most half a point.", (-inf, 0.005), _never_worse
+        ),
     ),
-    Claim(
+    _claim(
         "recovery_mnist",
         "Recovered labels help on MNIST too",
-        _WHERE,
-        "ours",
-        "At c = 0.4, the best errors of ridge and of signs fall by over two standard errors.",
-        (0, 1),
-        _helps_on_mnist,
+        Condition(
+            "At c = 0.4, the best errors of ridge and of signs both fall.",
+            (-inf, 0),
+            _helps_on_mnist,
+        ),
     ),
 ]

@@ -1,186 +1,185 @@
-"""The abstract's claims and the figures, judged on the data model of eq. 1."""
+"""What the abstract and the captions claim."""
 
+from collections.abc import Sequence
 from functools import partial
-from math import ceil, inf
+from math import inf
 
-import numpy as np
-
-from onebit.paper.claims.evidence import Claim, Evidence, Finding, allowance_used, percent
-from onebit.paper.experiments import MIXTURES, PLOTTED, SPARSITY
+from onebit.common.words import some_of
+from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.wording import error, number, percent, percents, points
+from onebit.paper.evidence import Evidence, Series, Untested
+from onebit.paper.experiments import MIXTURES, NOISIER, PLOTTED, PUBLISHED_MNIST, SPARSITY
+from onebit.paper.intervals import Interval, Z, joined, largest, largest_size, smallest
 
 MNIST_MODELS = {
     "ridge": ("l2", "error"),
-    "linf": ("linf", "error"),
+    "ℓ∞": ("linf", "error"),
     "one bit": ("linf", "error_one_bit"),
 }
-_SIMULATED = "source == 'simulation' and quantity != 'error_sparsified'"
-_SMALL = f"{_SIMULATED} and experiment != 'mnist' and 0.003 <= value <= 0.12"
-# MNIST's one-bit error at λ ≤ 100 varies too much between trials for one published run to match.
-MNIST_POINTS = "experiment == 'mnist' and (quantity == 'error' or `lambda` > 100)"
-FEW_LEFT = "penalty == 'l1' and `lambda` >= 200"
-_READ = "points that a model read off the plots"
+SPARSE = ("l1", "error")
+ONE_BIT = ("linf", "error_one_bit")
+TWICE_THE_NOISE = next(iter(NOISIER))
+_LOW_ERROR = 0.01
+_FIGURE_OF = dict(zip(PLOTTED, (2, 6, 6), strict=True))
 
 
-def _near_ridge(evidence: Evidence, penalty: str, quantity: str) -> Finding:
-    pairs = {
-        name: (evidence.wide(name, penalty, quantity).min(), evidence.wide(name, "l2").min())
+def near_ridge(
+    evidence: Evidence, names: Sequence[str], model: tuple[str, str], subject: str
+) -> Finding:
+    """`subject` starts the sentence."""
+    ours = joined(evidence.best(name, *model) for name in names)
+    ridge = joined(evidence.best(name, "l2") for name in names)
+    apart = largest_size(ours - ridge)
+    if len(names) == 1:
+        text = f"{subject} err {error(ours)} at their best λ, where ridge errs {error(ridge)}."
+    else:
+        text = f"{subject} come within {points(apart)} of ridge's error, each at its best λ."
+    return Finding(apart, text, len(names))
+
+
+def _near_ridge_as_plotted(evidence: Evidence, model: tuple[str, str], called: str) -> Finding:
+    """The abstract says "often", so the finding also says where that ends."""
+    found = near_ridge(evidence, PLOTTED, model, f"On the paper's three mixtures, {called}")
+    try:
+        # It is no part of the verdict.
+        noisier = near_ridge(evidence.unused(), [TWICE_THE_NOISE], model, "With σ = 2 they")
+    except Untested:
+        return found
+    return found._replace(text=f"{found.text} {noisier.text}")
+
+
+def _shares_at_best(evidence: Evidence, model: tuple[str, str], share: str) -> list[Series]:
+    penalty, _ = model
+    return [
+        evidence.series(name, penalty, share).at(evidence.best(name, *model).lambdas)
         for name in PLOTTED
-    }
-    text = "; ".join(
-        f"{percent(a)} against {percent(b)} at d = {MIXTURES[name].d:,}"
-        for name, (a, b) in pairs.items()
-    )
-    return Finding(max(ours - ridge for ours, ridge in pairs.values()), text, len(pairs))
+    ]
+
+
+def _is_sparse(evidence: Evidence) -> Finding:
+    most = largest(joined(_shares_at_best(evidence, SPARSE, "nonzero_share")))
+    return Finding(most, f"At its best λ, ℓ₁ keeps up to {percents(most)} of the weights.", 3)
+
+
+def _has_two_values(evidence: Evidence) -> Finding:
+    fewest = smallest(joined(_shares_at_best(evidence, ONE_BIT, "boundary_share")))
+    text = f"At that λ, at least {percents(fewest)} of the weights of ℓ∞ have one magnitude."
+    return Finding(fewest, text, 3)
 
 
 def _sparsification(evidence: Evidence, name: str) -> Finding:
-    errors = evidence.wide(name, "l1", "error_sparsified")
-    if not (errors <= 0.01).any():
-        return Finding(1, f"the least error is {percent(errors.min())}")
-    lam, d = errors.index[errors <= 0.01][-1], MIXTURES[name].d
-    factor = d / max(ceil(d * evidence.at(lam, name, "l1", "nonzero_share", "paper_theory")), 1)
-    return Finding(factor, f"{factor:.1f}× at λ = {lam:g}, with error {percent(errors[lam])}")
+    """The interval's ends are at the λ that surely, and that possibly, keep the error low."""
+    errors = evidence.whole_curve(name, "l1")
+    shares = evidence.series(name, "l1", "nonzero_share")
+
+    def factor(stderrs: float) -> float:
+        is_low = errors.value + stderrs * errors.stderr <= _LOW_ERROR
+        kept = (shares.value + stderrs * shares.stderr)[is_low].min(initial=1)
+        return 1 / kept if kept > 0 else inf
+
+    found = Interval(factor(0), factor(Z), factor(-Z))
+    text = (
+        f"With {MIXTURES[name].d:,} features, ℓ₁ leaves {number(found, ' times')} fewer weights "
+        f"and still errs at most {_LOW_ERROR:.0%}."
+    )
+    if errors.value.min() > _LOW_ERROR:
+        text = f"With {MIXTURES[name].d:,} features, ℓ₁ errs {error(errors.least())} at best."
+    return Finding(found, text, len(errors))
 
 
-def best_on_mnist(evidence: Evidence, name: str) -> dict[str, float]:
-    return {model: evidence.wide(name, *which).min() for model, which in MNIST_MODELS.items()}
+def best_on_mnist(evidence: Evidence, name: str) -> dict[str, Series]:
+    return {model: evidence.best(name, *which) for model, which in MNIST_MODELS.items()}
 
 
-def listed(errors: dict[str, float]) -> str:
-    return ", ".join(f"{model} {percent(error)}" for model, error in errors.items())
+def listed(errors: dict[str, Series]) -> str:
+    return some_of([f"{percent(best.value[0])} for {model}" for model, best in errors.items()])
 
 
 def _mnist_optimum(evidence: Evidence) -> Finding:
-    best, iid = (best_on_mnist(evidence, name) for name in ("mnist_balanced", "mnist"))
-    text = f"{listed(best)} with exact counts of flips; {listed(iid)} with independent ones"
-    return Finding(max(best["ridge"], best["linf"], key=lambda e: abs(e - 0.09)), text, 2)
+    ridge = evidence.best(PUBLISHED_MNIST, "l2")
+    linf = evidence.best(PUBLISHED_MNIST, "linf")
+    text = f"On MNIST, ridge errs {error(ridge)} at its best λ, and ℓ∞ errs {error(linf)}."
+    return Finding(largest_size(joined([ridge, linf]) - 0.09), text, 2)
 
 
-def _mnist_one_bit(evidence: Evidence) -> Finding:
-    best = best_on_mnist(evidence, "mnist")
-    return Finding(best["one bit"] - best["ridge"], listed(best))
-
-
-def _small_errors(evidence: Evidence, spread: bool) -> Finding:
-    points = evidence.beside_published(_SMALL)
-    logs = np.log(points["ours"].clip(1e-300) / points["value"])
-    mean, factor = np.exp(logs.mean()), np.exp(np.sqrt(np.mean(logs**2)))
-    text = (
-        f"ours over theirs has a geometric mean of {mean:.2f}, and a typical factor of {factor:.2f}"
+def _sparsity_claim(name: str, factor: int) -> Claim:
+    return Claim(
+        f"sparsity_{name}",
+        f"{factor}× sparsification keeps the error low ({name})",
+        f"Figure {_FIGURE_OF[name]}",
+        f"{factor}×",
+        [f"figure{_FIGURE_OF[name]}"],
+        [
+            Condition(
+                f"At some λ the error is at most 1%, and at most one weight in {factor} is not zero.",
+                (factor, inf),
+                partial(_sparsification, name=name),
+            )
+        ],
     )
-    return Finding(factor if spread else mean, text, len(points))
-
-
-def published_points(
-    evidence: Evidence,
-    query: str,
-    points: float,
-    errors: float = 0,
-    suffix: str = "",
-    **instead: str,
-) -> Finding:
-    return allowance_used(evidence.beside_published(query, suffix, **instead), points, errors)
 
 
 CLAIMS = [
     Claim(
         "sparse_near_ridge",
-        "Sparse classifiers do almost as well as ridge",
+        "On the paper's mixtures, sparse classifiers do almost as well as ridge",
         "Abstract",
-        "almost as well",
-        "On each mixture, the best sparsified error is within one point of ridge's best.",
-        (-inf, 0.01),
-        partial(_near_ridge, penalty="l1", quantity="error_sparsified"),
+        "often almost as well",
+        ["figure2", "figure6", "figure1", "figure4"],
+        [
+            Condition(
+                "On each mixture, the best errors of ℓ₁ and of ridge are within one point.",
+                (0, 0.01),
+                partial(_near_ridge_as_plotted, model=SPARSE, called="sparse weights"),
+            ),
+            Condition("At most a fifth of those weights are not zero.", (0, 0.2), _is_sparse),
+        ],
     ),
     Claim(
         "one_bit_near_ridge",
-        "One-bit classifiers do almost as well as ridge",
+        "On the paper's mixtures, one-bit classifiers do almost as well as ridge",
         "Abstract",
-        "almost as well",
-        "On each mixture, the best one-bit error is within one point of ridge's best.",
-        (-inf, 0.01),
-        partial(_near_ridge, penalty="linf", quantity="error_one_bit"),
+        "often almost as well",
+        ["figure3", "figure7", "figure1", "figure4"],
+        [
+            Condition(
+                "On each mixture, the best one-bit error is within one point of ridge's best.",
+                (0, 0.01),
+                partial(_near_ridge_as_plotted, model=ONE_BIT, called="one-bit weights"),
+            ),
+            Condition(
+                "At least four fifths of those weights are on the boundary.",
+                (0.8, inf),
+                _has_two_values,
+            ),
+        ],
     ),
-    *(
-        Claim(
-            f"sparsity_{name}",
-            f"{factor}× sparsification keeps the error low ({name})",
-            f"Figure {figure}",
-            f"{factor}×",
-            "d over the weights kept, at the largest λ whose sparsified error is at most 1%.",
-            (factor, inf),
-            partial(_sparsification, name=name),
-        )
-        for (name, factor), figure in zip(SPARSITY.items(), "266", strict=True)
-    ),
+    *(_sparsity_claim(name, factor) for name, factor in SPARSITY.items()),
     Claim(
         "mnist_optimum",
-        "The best errors on MNIST are about 0.09",
+        "The best errors on MNIST are about 9%",
         "Figure 5",
-        "9%",
-        "Within two points for ridge and for linf, with exact counts: the paper does not say "
-        "how it flipped MNIST's labels.",
-        (0.07, 0.11),
-        _mnist_optimum,
+        "about 0.09",
+        ["figure5"],
+        [Condition("Within two points, for ridge and for ℓ∞.", (0, 0.02), _mnist_optimum)],
     ),
     Claim(
         "mnist_one_bit",
         "On MNIST one bit is only marginally worse than ridge",
         "Figure 5",
         "marginally lower",
-        "Their best errors are within two points.",
-        (-inf, 0.02),
-        _mnist_one_bit,
-    ),
-    Claim(
-        "small_errors_mean",
-        "The small published errors reproduce on average",
-        "Figures 1 to 4, 6, 7",
-        _READ,
-        "For full and one-bit errors from 0.3% to 12%, the geometric mean ratio is 0.85 to 1.2.",
-        (0.85, 1.2),
-        partial(_small_errors, spread=False),
-    ),
-    Claim(
-        "small_errors_spread",
-        "The small published errors reproduce one by one",
-        "Figures 1 to 4, 6, 7",
-        _READ,
-        "For the same points, the root mean square of the log ratio is a factor of at most 1.4.",
-        (1, 1.4),
-        partial(_small_errors, spread=True),
-    ),
-    Claim(
-        "large_errors",
-        "The large published errors reproduce",
-        "Figures 1 to 4, 6, 7",
-        _READ,
-        "Full and one-bit errors above 12% are within five points plus three standard errors, but "
-        "for l1 at λ ≥ 200.",
-        (0, 1),
-        partial(
-            published_points,
-            query=f"{_SIMULATED} and experiment != 'mnist' and value > 0.12 and not ({FEW_LEFT})",
-            points=5,
-            errors=3,
-        ),
-    ),
-    Claim(
-        "mnist_points",
-        "The published MNIST errors reproduce, with exact counts of flips",
-        "Figure 5",
-        _READ,
-        "Within three points plus three standard errors, but for one-bit errors at λ ≤ 100.",
-        (0, 1),
-        partial(published_points, query=MNIST_POINTS, points=3, errors=3, suffix="_balanced"),
-    ),
-    Claim(
-        "predicted_points",
-        "The published predictions reproduce",
-        "Figures 1 to 3, 6, 7",
-        _READ,
-        "Within one point.",
-        (0, 1),
-        partial(published_points, query="source == 'paper_theory'", points=1),
+        ["figure5"],
+        [
+            Condition(
+                "Their best errors are within two points.",
+                (0, 0.02),
+                partial(
+                    near_ridge,
+                    names=[PUBLISHED_MNIST],
+                    model=ONE_BIT,
+                    subject="On MNIST with 40% of the labels wrong, one-bit weights",
+                ),
+            )
+        ],
     ),
 ]
