@@ -72,12 +72,40 @@ rule claims:
         " --page {output.page:q} --log {log:q}"
 
 
+rule record:
+    """Record the resolved config, the commit, the versions, and each table's checksum."""
+    input:
+        tables=gather("table", "claims"),
+        others=gather("figure", "export"),
+        stale=if_stale,
+    output:
+        config=f"{STUDY}/{{record}}/config.yaml",
+        provenance=f"{STUDY}/{{record}}/provenance.json",
+        checksums=f"{STUDY}/{{record}}/checksums.sha256",
+    log:
+        f"{STUDY}/logs/record/{{record}}.log",
+    wildcard_constraints:
+        record=names("record"),
+    localrule: True
+    conda:
+        "../../envs/onebit.yaml"
+    resources:
+        mem_mb=memory,
+    params:
+        run=RUN,
+    shell:
+        "{params.run} record --tables {input.tables:q} --config {output.config:q}"
+        " --provenance {output.provenance:q} --checksums {output.checksums:q}"
+        " --log {log:q}"
+
+
 rule report:
     """Put the verdicts, figures and tables on one page that works offline."""
     input:
         tables=gather("table", "claims"),
         figures=gather("figure"),
         models=gather("export"),
+        record=gather("record"),
         stale=if_stale,
     output:
         page=f"{STUDY}/{{report}}.html",
@@ -94,7 +122,7 @@ rule report:
         run=RUN,
     shell:
         "{params.run} report --tables {input.tables:q} --figures {input.figures:q}"
-        " --page {output.page:q} --log {log:q}"
+        " --record {input.record:q} --page {output.page:q} --log {log:q}"
 
 
 rule files:

@@ -77,13 +77,17 @@ def record_success(folder: Path, files: Iterable[ListedFile], planned: Iterable[
     for path, log in logs.items():
         if wanted.isdisjoint(log.outputs):
             path.unlink()
-    rows = [(each.experiment, each.penalty, each.rule, each.file) for each in files]
+    text = list_as_csv(files)
+    _update(folder / _LAST_GOOD_LIST, text)
+    return _update(folder / FILE_LIST, text)
+
+
+def list_as_csv(files: Iterable[ListedFile]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [("experiment", "penalty", "rule", "file"), *rows]
-    )
-    _update(folder / _LAST_GOOD_LIST, text.getvalue())
-    return _update(folder / FILE_LIST, text.getvalue())
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["experiment", "penalty", "rule", "file"])
+    writer.writerows((each.experiment, each.penalty, each.rule, each.file) for each in files)
+    return text.getvalue()
 
 
 def files_in_use(folder: Path) -> set[Path]:

@@ -5,7 +5,7 @@ import json
 import math
 import platform
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from onebit.common.atomic import atomic, naming_damage
 from onebit.errors import OnebitError
 
 FORMAT_VERSION = 1
-_LIBRARIES = ("numpy", "scipy", "numba", "cvxpy", "h5py", "scikit-learn", "pyarrow")
+_LIBRARIES = ["numpy", "scipy", "numba", "cvxpy", "clarabel", "osqp", "piqp", "h5py"]
+_LIBRARIES += ["scikit-learn", "pyarrow", "snakemake"]
 
 
 class Store:
@@ -119,9 +120,13 @@ def _new_file(path: Path) -> Iterator[h5py.File]:
 
 @cache
 def _versions() -> str:
-    from importlib.metadata import version
+    from importlib.metadata import PackageNotFoundError, version
 
-    libraries = {name: version(name) for name in _LIBRARIES}
+    libraries = {}
+    for name in _LIBRARIES:
+        # A job's conda environment has no Snakemake.
+        with suppress(PackageNotFoundError):
+            libraries[name] = version(name)
     return json.dumps(
         {"onebit": onebit.__version__, **libraries, "Python": platform.python_version()}
     )

@@ -17,8 +17,8 @@ from onebit.common.atomic import atomic
 from onebit.common.locations import STATE
 from onebit.errors import OnebitError
 
-# Our own code is in the keys, and jobs under conda have a Python of their own.
-_NOT_LIBRARIES = ("onebit", "Python")
+# Our code is in the keys, jobs under conda have their own Python, and Snakemake computes nothing.
+_NOT_LIBRARIES = ("onebit", "Python", "snakemake")
 
 
 class Record(NamedTuple):

@@ -18,6 +18,7 @@ TEMPLATES = [
     for name in (
         "report.html",
         "claims.html",
+        "paper.html",
         "verdicts.html",
         "models.html",
         "captions.toml",

@@ -155,6 +155,10 @@ def meanings() -> dict[str, str]:
     for name, quantity in QUANTITIES.items():
         if quantity.class_table_name is None:
             found[name] = _meaning(type(quantity))
+    found["typical_margin"] = (
+        "the mean of Q_k⁻¹ of each trial's `error`, which no single trial can dominate; "
+        "given with a simulated `margin`"
+    )
     return found
 
 

@@ -35,6 +35,11 @@ def margin_of(error: ArrayLike, k: int) -> NDArray[np.float64]:
         return np.interp(-np.log(np.asarray(error, dtype=float)), surprises, _MARGINS, right=np.inf)
 
 
+def finite_margin_of(error: ArrayLike, k: int) -> NDArray[np.float64]:
+    """As `margin_of`, but an error that underflows gets the largest margin that does not."""
+    return np.minimum(margin_of(error, k), _MARGINS[-1])
+
+
 @cache
 def _surprises(k: int) -> NDArray[np.float64]:
     return -np.log(q_k(_MARGINS, k))

@@ -84,7 +84,7 @@ class Evidence:
         return self.curves.iloc[self._positions[key]]
 
     def nonzero(self, experiment: str, penalty: str) -> Floats:
-        """The λ at which the simulated weights are not zero. No claim is judged elsewhere."""
+        """The λ at which the weights are not zero. No claim is judged elsewhere."""
         rows = self._rows(Key(experiment, penalty))
         if penalty == "l1":
             shares = self._rows(Key(experiment, penalty, "nonzero_share"))
@@ -93,6 +93,9 @@ class Evidence:
             # Only a trial with W ≠ 0 has a boundary share.
             shares = self._rows(Key(experiment, penalty, "boundary_share"))
             rows = shares[shares["trials"] == rows["trials"].max()]
+            predicted = Key(experiment, penalty, "boundary_share", "paper_theory")
+            if predicted in self._positions:
+                rows = rows[rows["lambda"] <= self._rows(predicted)["lambda"].max()]
         return np.unique(rows["lambda"])
 
     def series(
@@ -150,15 +153,17 @@ class Evidence:
             raise Untested(f"three or more large λ of {experiment} with {penalty}")
         return large
 
-    def beside_published(self, query: str, suffix: str = "", **instead: str) -> pd.DataFrame:
+    def beside_published(self, query: str, suffix: str = "", source: str = "") -> pd.DataFrame:
         """The published points that `query` selects and at which W ≠ 0, with `ours` beside them.
 
-        Ours are of the experiment with this `suffix`, and from any source given `instead`.
+        Ours are of the experiment with this `suffix`, and from this `source` if one is given.
         `stderr` is that of the difference: from our trials, from theirs, and from the reading.
         """
         if self.published is None:
             raise Untested("the published points")
-        points = _with_resolution(self.published).query(query).assign(**instead)
+        points = _with_resolution(self.published).query(query)
+        if source:
+            points = points.assign(source=source)
         frames = []
         for (name, *rest), group in points.groupby(list(Key._fields)):
             key = Key(name + suffix, *rest)

@@ -72,6 +72,11 @@ FIGURES: dict[str, list[Curve]] = {
         *(("mnist" + labels, p) for labels in ("", RECOVERED) for p in ("l2", "linf")),
     ],
 }
+PUBLISHED_FIGURES = [f"figure{number}" for number in range(1, 8)]
+
+
+def other_sampling(name: str) -> str:
+    return name.removesuffix(BALANCED) if name.endswith(BALANCED) else name + BALANCED
 
 
 def recognise(data: object, labels: str = "given") -> str | None:

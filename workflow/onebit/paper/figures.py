@@ -1,4 +1,4 @@
-"""The paper's figures, each drawn to show one claim; and three that test its assumptions."""
+"""The paper's figures, each drawn to show one claim; and those that test its assumptions."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from onebit.compression import OneBit, Sparse
 from onebit.metrics.quantities import QUANTITIES, NonzeroShare
 from onebit.paper.experiments import BALANCED, EXPERIMENTS, SPARSITY
+from onebit.paper.growth_figure import as_n_grows
 from onebit.paper.recovery_figure import recovery
 from onebit.plots.chart import (
     LEAST_ERROR,
@@ -17,8 +18,10 @@ from onebit.plots.chart import (
     in_pairs,
     lambda_axis,
     percent_axis,
+    symlog_axis,
     title,
 )
+from onebit.plots.curves import draw_published
 from onebit.plots.limits import limits_for, mark_limits
 from onebit.plots.looks import look_of
 from onebit.plots.series import Curve, least
@@ -73,7 +76,7 @@ def _mark_claim(curve: Curve, errors: Axes, shares: Axes | None) -> None:
         _point_at(errors, lam, error, f"best:\n{_short(error)}")
         return
     if curve.share == NonzeroShare.name:
-        share = curve.series("paper_theory", NonzeroShare.name)
+        share = curve.series("simulation", NonzeroShare.name)
         factor = SPARSITY[curve.experiment.removesuffix(BALANCED)]
         if not share["value"].min() < 1 / factor < share["value"].max():
             return
@@ -126,6 +129,30 @@ def mixtures(curves: list[Curve]) -> Chart:
             shares.set_ylim(-0.04, 1.04)
             shares.tick_params(labelleft=is_first)
         _mark_claim(curve, errors, shares)
+    return chart.finish()
+
+
+def beside_published(curves: list[Curve]) -> Chart:
+    """One of the paper's figures with the points that it published, in a column for each curve."""
+    share = curves[0].share
+    if share not in set(curves[0].published["quantity"]):
+        share = None
+    chart = Chart.grid(2 if share else 1, len(curves), 4.6 if share else 3.4)
+    for column, curve in enumerate(curves):
+        errors = chart.panels[0, column]
+        quantities = dict.fromkeys(curve.own_errors, errors)
+        if share:
+            quantities[share] = chart.panels[1, column]
+            percent_axis(quantities[share], QUANTITIES[share].label)
+        for quantity, axes in quantities.items():
+            _draw_with_theories(chart, axes, curve, quantity, 3.5)
+            chart.draw(axes, curve, quantity, "moment_theory")
+            draw_published(chart, axes, curve, quantity, size=7)
+            lambda_axis(axes, _span(curve))
+        if curve.published["value"].min() < 0.005:
+            symlog_axis(errors)
+        percent_axis(errors, "error")
+        title(errors, f"{look_of(curve.penalty).label}, {_sizes(curve)}")
     return chart.finish()
 
 
@@ -205,6 +232,8 @@ def margins(curves: list[Curve]) -> Chart:
 
 DRAWINGS: dict[str, Callable[[list[Curve]], Chart]] = {
     "recovery": recovery,
+    "growth": as_n_grows,
+    "published": beside_published,
     "figure1": mixtures,
     "figure2": mixtures,
     "figure3": mixtures,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
 from onebit.common.arrays import Floats
-from onebit.metrics import margin_of
+from onebit.metrics.symmetric import finite_margin_of
 
 Z = float(ndtri(0.975))
 _TINY = 1e-300
@@ -67,9 +67,9 @@ class Estimates:
         error = np.maximum(self.value, _TINY)
         # A mean of errors has a standard error of at most itself, before Student's t widens it.
         factor = np.exp(Z * np.minimum(self.stderr / error, 2))
-        width = margin_of(np.maximum(error / factor, _TINY), k) - margin_of(error * factor, k)
+        width = finite_margin_of(error / factor, k) - finite_margin_of(error * factor, k)
         stderr = np.where(np.isinf(self.stderr), np.inf, width / (2 * Z))
-        return Estimates(np.minimum(margin_of(error, k), 37), stderr)
+        return Estimates(finite_margin_of(error, k), stderr)
 
 
 def _as_estimates(given: Estimates | float) -> Estimates:

@@ -148,6 +148,12 @@ def percent_axis(axes: Axes, label: str) -> None:
     axes.yaxis.set_major_formatter(lambda share, _: percent(share))
 
 
+def symlog_axis(axes: Axes) -> None:
+    """For errors. It is linear below 1%, where published points were read as zero."""
+    axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
+    axes.set_ylim(-0.001, 1.1)
+
+
 def error_axis(axes: Axes, errors: Any, label: str = "error", near: float = 0.01) -> None:
     """Logarithmic if these errors, which must all be in view, fall far and to below `near`."""
     errors = np.asarray(errors, float)

@@ -15,6 +15,7 @@ from onebit.plots.chart import (
     lambda_axis,
     log_axis,
     percent_axis,
+    symlog_axis,
     title,
 )
 from onebit.plots.limits import limits_for, mark_limits
@@ -64,40 +65,50 @@ def _errors_panel(chart: Chart, axes: Axes, curve: Curve) -> None:
     mark_limits(chart, axes, curve, limits_for(curve.errors))
     title(axes, f"{look_of(curve.penalty).label}: error")
     if (curve.series(curve.source())["value"] < 0.005).any():
-        # Linear below 1%, where published points were read as zero.
-        axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
-        axes.set_ylim(-0.001, 1.1)
+        symlog_axis(axes)
     percent_axis(axes, "")
 
 
 def _draw_all_sources(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
     chart.draw(axes, curve, quantity, "simulation", markersize=1.8)
     chart.draw(axes, curve, quantity, *THEORIES)
-    _draw_checks(chart, axes, curve, quantity)
+    _mark(chart, axes, curve, curve.series("cvxpy_check", quantity), "CVXPY, one trial", "+")
+    draw_published(chart, axes, curve, quantity)
 
 
-def _draw_checks(chart: Chart, axes: Axes, curve: Curve, quantity: str) -> None:
-    """CVXPY's points and the published ones, in black or, for compressed weights, in grey."""
+def draw_published(
+    chart: Chart, axes: Axes, curve: Curve, quantity: str, size: float = 4.5
+) -> None:
     published = curve.published[curve.published["quantity"] == quantity]
-    simulated = published["source"] == "simulation"
-    is_compressed = quantity in curve.errors[1:]
-    for label, marker, source, rows in [
-        ("CVXPY, one trial", "+", "cvxpy_check", curve.series("cvxpy_check", quantity)),
-        ("published", "x", "published", published[simulated]),
-        ("published prediction", "1", "published_theory", published[~simulated]),
-    ]:
-        if rows.empty:
-            continue
-        style: dict[str, Any] = {"marker": marker, "markersize": 4.5, "linestyle": "none"}
-        if is_compressed:
-            style["color"] = "0.5"
-            chart.key("grey: compressed", 3, **style)
-        else:
-            style["color"] = "black"
-            chart.key(label, 2, **style)
-        axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
-        rows = rows[["lambda", "source", "quantity", "value"]].assign(source=source)
-        chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
+    is_simulated = published["source"] == "simulation"
+    simulated = published[is_simulated].assign(source="published")
+    predicted = published[~is_simulated].assign(source="published_theory")
+    _mark(chart, axes, curve, simulated, "published", "x", size)
+    _mark(chart, axes, curve, predicted, "published prediction", "1", size)
+
+
+def _mark(
+    chart: Chart,
+    axes: Axes,
+    curve: Curve,
+    rows: pd.DataFrame,
+    label: str,
+    marker: str,
+    size: float = 4.5,
+) -> None:
+    """Points that are not ours: in black or, for compressed weights, in grey."""
+    if rows.empty:
+        return
+    style: dict[str, Any] = {"marker": marker, "markersize": size, "linestyle": "none"}
+    if rows["quantity"].iloc[0] in curve.errors[1:]:
+        style["color"] = "0.5"
+        chart.key("grey: compressed", 3, **style)
+    else:
+        style["color"] = "black"
+        chart.key(label, 2, **style)
+    axes.plot(rows["lambda"], rows["value"], zorder=4, **style)
+    rows = rows[["lambda", "source", "quantity", "value"]]
+    chart.record(rows, experiment=curve.experiment, penalty=curve.penalty)
 
 
 def bits(curves: list[Curve]) -> Chart:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, Normalize
 from numpy.typing import NDArray
 
 from onebit.datasets.mixture import Mixture
@@ -37,10 +37,10 @@ def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Chart:
         axes.set(xscale="log", ylabel="wrong labels, c")
         axes.grid(False)
         title(axes, name)
-        mesh = axes.pcolormesh(
-            x, y, values, norm=LogNorm() if log else None, cmap=colours, rasterized=True
-        )
-        bar = chart.figure.colorbar(mesh, label=unit, aspect=12)
+        low, high = _colour_range(values)
+        norm = LogNorm(low, high) if log else Normalize(low, high)
+        mesh = axes.pcolormesh(x, y, values, norm=norm, cmap=colours, rasterized=True)
+        bar = chart.figure.colorbar(mesh, label=unit, aspect=12, extend="both")
         if log:
             log_axis(bar.ax.yaxis, 5)
         axes.plot(mixture.d / mixture.n, mixture.c, clip_on=False, **star)
@@ -51,3 +51,12 @@ def maps(arrays: Mapping[str, NDArray], mixture: Mixture) -> Chart:
     cells = {name: values.ravel() for name, values in arrays.items() if values.ndim == 2}
     chart.record(pd.DataFrame({"c": np.repeat(y, len(x)), "d_over_n": np.tile(x, len(y))} | cells))
     return chart.finish()
+
+
+def _colour_range(values: NDArray) -> tuple[float | None, float | None]:
+    """The cells at the edges are the noisiest, so the extreme tenths do not set the scale."""
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return None, None
+    low, high = np.quantile(known, [0.1, 0.9])
+    return (low, high) if low < high else (None, None)

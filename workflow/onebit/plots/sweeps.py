@@ -1,9 +1,10 @@
-"""A sweep's errors against what was swept: lines for one key, and heat maps for more."""
+"""A sweep's errors against what was swept: lines along one key, or else heat maps."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter
 
 from onebit.common.arrays import Floats
-from onebit.common.words import spelt
+from onebit.common.words import some_of, spelt
 from onebit.plots.chart import Chart, error_axis, log_axis, title
 from onebit.plots.limits import draw_limit, limits_for
 from onebit.plots.looks import look_of
@@ -46,15 +47,30 @@ def sweep(curves: list[Curve]) -> Chart:
     by_penalty = defaultdict(list)
     for curve in curves:
         by_penalty[curve.penalty].append(curve)
-    keys = list(curves[0].swept)
-    varied = [key for key in keys if len({str(curve.swept[key]) for curve in curves}) > 1]
+    layout = layout_of([curve.swept for curve in curves])
+    if layout.is_map:
+        return _maps(by_penalty, layout.keys)
+    return _lines(by_penalty, layout.keys, layout.methods)
+
+
+class Layout(NamedTuple):
+    """Lines run along `keys`, which move together, with one for each choice of `methods`."""
+
+    is_map: bool
+    keys: list[str]
+    methods: list[str]
+
+
+def layout_of(points: Sequence[Mapping[str, Any]]) -> Layout:
+    def choices(*keys: str) -> int:
+        return len({str([point[key] for key in keys]) for point in points})
+
+    varied = [key for key in points[0] if choices(key) > 1] or list(points[0])[:1]
     methods = [key for key in varied if key in _METHODS]
     others = [key for key in varied if key not in _METHODS]
-    if methods and len(others) == 1:
-        return _lines(by_penalty, others[0], methods)
-    if len(varied) > 1:
-        return _maps(by_penalty, varied)
-    return _lines(by_penalty, (varied or keys)[0], [])
+    if others and choices(*others) == choices(others[0]):
+        return Layout(False, others, methods)
+    return Layout(choices(*varied) > choices(varied[0]), varied, [])
 
 
 def _shared_lambdas(curves: list[Curve]) -> list[float]:
@@ -86,8 +102,9 @@ def _across(
     return pd.DataFrame(about).join(rows, how="right").set_axis(pd.Index(places, int))
 
 
-def _lines(by_penalty: dict[str, list[Curve]], key: str, methods: list[str]) -> Chart:
+def _lines(by_penalty: dict[str, list[Curve]], keys: list[str], methods: list[str]) -> Chart:
     """A panel for each penalty. Any `methods` that were swept too get a line each."""
+    key, *moving_along = keys
     chart = Chart.grid(len(by_penalty), 1, 0.8 + 1.7 * len(by_penalty), sharex=True)
     for axes, curves in zip(chart.panels.values(), by_penalty.values(), strict=True):
         values = [curve.swept[key] for curve in curves]
@@ -108,7 +125,8 @@ def _lines(by_penalty: dict[str, list[Curve]], key: str, methods: list[str]) -> 
         title(axes, look_of(curves[0].penalty).label)
         error_axis(axes, np.concatenate(errors))
     # The panels share the x axis of the last.
-    axes.set_xlabel(_MEANINGS.get(key, key))
+    label = _MEANINGS.get(key, key)
+    axes.set_xlabel(f"{label}, with {some_of(moving_along)}" if moving_along else label)
     if not is_numeric:
         axes.set_xticks(x, list(map(spelt, values)), rotation=30, ha="right", parse_math=False)
     elif x.min() > 0 and x.max() > 10 * x.min():

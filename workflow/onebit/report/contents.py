@@ -1,6 +1,7 @@
 """What report.html says: a study's tables, and how its results were made."""
 
 import csv
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -13,6 +14,7 @@ from onebit.cache.logs import ListedFile, read_log
 from onebit.common.spreadsheets import restored
 from onebit.report.captions import Figure
 from onebit.report.confusion import Confusion
+from onebit.report.shown import shown
 
 Rows = list[dict[str, str]]
 _SHOWN = ("claims", "certificates", "advice", "models", "confusion", "doubtful", "notes")
@@ -23,9 +25,10 @@ def contents(
     tables: Mapping[Path, str],
     figures: Sequence[tuple[Figure, Path]],
     listing: Sequence[ListedFile],
+    record: Path,
 ) -> dict[str, Any]:
     """`tables` says what each holds, and `figures` has each one's PNG file."""
-    cached = dict.fromkeys(row.file for row in listing if row.file.endswith(".h5"))
+    weights = dict.fromkeys(row.file for row in listing if row.file.endswith("/weights.h5"))
     logs = dict.fromkeys(row.log for row in listing)
     read: dict[str, Rows] = {name: [] for name in _SHOWN}
     read |= {path.stem: _rows(path) for path in tables if path.stem in _SHOWN}
@@ -35,8 +38,9 @@ def contents(
     }
     return {
         **read,
-        **_provenance(cached),
-        "figures": figures,
+        **_solutions(weights),
+        "record": json.loads(record.read_bytes()),
+        "figures": [shown(figure, png) for figure, png in figures],
         "tables": tables,
         "own": [(name, list(rows)) for name, rows in groupby(read["models"], _EXPERIMENT)],
         "confusions": {
@@ -63,28 +67,18 @@ def _worst(rows: Rows, column: str) -> dict[str, str] | None:
     )
 
 
-def _provenance(cached: Iterable[str]) -> dict[str, Any]:
-    """The versions that computed the results, and the solutions, each counted once."""
-    versions: dict[str, set[str]] = defaultdict(set)
+def _solutions(weights: Iterable[str]) -> dict[str, int]:
+    """How many there are, and how many CVXPY checked, each counted once."""
     solutions: dict[tuple[Any, ...], int] = {}
-    for path in cached:
+    for path in weights:
         with storage.read(path) as file:
-            for name, number in file.versions.items():
-                versions[name].add(number)
-            if Path(path).stem == "weights":
-                trials = file.group("trials").names()
-                about = file.parameters
-                count = len(trials) * file[f"trials/{trials[0]}/gap"].shape[1]
-                problem = (
-                    about["check"],
-                    about["dataset"],
-                    about["labels"],
-                    about["penalty"],
-                    about["loss"],
-                )
-                solutions |= {(*problem, lam): count for lam in file["lambdas"]}
+            trials = file.group("trials").names()
+            count = len(trials) * file[f"trials/{trials[0]}/gap"].shape[1]
+            about = file.parameters
+            problem = [about[name] for name in ("check", "dataset", "labels", "penalty", "loss")]
+            solutions |= {(*problem, lam): count for lam in file["lambdas"]}
     checked = sum(count for (check, *_), count in solutions.items() if check)
-    return {"versions": versions, "solved": sum(solutions.values()) - checked, "checked": checked}
+    return {"solved": sum(solutions.values()) - checked, "checked": checked}
 
 
 def _run_times(logs: Iterable[str]) -> list[tuple[str, int, float, float]]:

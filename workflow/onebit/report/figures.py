@@ -11,6 +11,7 @@ from onebit.common.atomic import atomic
 from onebit.common.locations import PUBLISHED_POINTS
 from onebit.paper import figures
 from onebit.paper.experiments import BALANCED
+from onebit.paper.reductions_figure import reductions
 from onebit.plots.chart import Chart, Curve
 from onebit.plots.curves import bits, everything
 from onebit.plots.maps import maps
@@ -35,6 +36,8 @@ def draw(figure: Figure, sources: Sequence[Path]) -> Chart:
             return maps(file.arrays(), figure.mixture)
     if figure.drawing == "models":
         return models(read_frame(sources[0], "tradeoff"))
+    if figure.drawing == "reductions":
+        return reductions(read_frame(sources[0]))
     return _DRAWINGS[figure.drawing](_curves(figure, sources))
 
 

@@ -34,7 +34,7 @@ def write_page(page: Path, template: str, **values: Any) -> None:
         loader=DictLoader(sources), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"embedded": embedded, "count_of": "{:,.0f}".format, "percent": _percent}
-    environment.filters |= {"name": _name, "whole_numbers": _whole_numbers}
+    environment.filters |= {"name": _name, "rounded": _rounded, "whole_numbers": _whole_numbers}
     values["words"] = tomllib.loads(sources["captions.toml"])
     with atomic(page) as scratch:
         scratch.write_text(environment.get_template(template).render(values), encoding="utf-8")
@@ -45,6 +45,12 @@ def _percent(share: float | str) -> str:
         return ""
     share = float(share)
     return f"{share:.1%}" if share == 0 or share >= 5e-4 else f"{share:.1e}"
+
+
+def _rounded(number: str) -> str:
+    """To three digits, with no exponent below a million."""
+    value = float(f"{float(number):.3g}")
+    return f"{value:,.0f}" if 1e3 <= value < 1e6 else f"{value:g}"
 
 
 def _name(text: str) -> Markup:

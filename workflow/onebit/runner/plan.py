@@ -10,7 +10,7 @@ from onebit.cache.keys import Job, content_digest, digest_of, with_sources
 from onebit.common.locations import RESULTS
 from onebit.config.experiments import Study
 from onebit.errors import OnebitError
-from onebit.stages import files, report, subset
+from onebit.stages import files, record, report, subset
 
 
 class Plan:
@@ -21,14 +21,15 @@ class Plan:
         self.name = study.config.study
         self.folder = RESULTS / self.name
         contents = _published(study)
-        self.report = report.of(study, contents)
-        self.listing = files.of([*contents, self.report])
+        self.record = record.of(study, contents)
+        self.report = report.of(study, [*contents, self.record])
+        self.listing = files.of([*contents, self.record, self.report])
         self.targets: dict[str, list[Job[object]]] = defaultdict(list)
         for job in contents:
             for name in job.targets:
                 self.targets[name].append(job)
         self.targets["contents"] = contents
-        self.targets["all"] = [*contents, self.report, self.listing]
+        self.targets["all"] = [*contents, self.record, self.report, self.listing]
         self.targets["mnist_subset"] = [subset.of(study)]
         self.jobs = with_sources([self.listing, *self.targets["mnist_subset"]])
 

@@ -99,6 +99,7 @@ class Run:
             return None
         self._begin()
         code = {path: self._code[str(path)] for path in code_files(job.code)}
+        needs_listing = job in (self.plan.record, self.plan.report, self.plan.listing)
         return Task(
             stage=stage,
             rule=job.rule,
@@ -109,7 +110,7 @@ class Run:
             code=code,
             data=dict(job.reads),
             cost=job.cost,
-            listing=self.files.listing() if job in (self.plan.report, self.plan.listing) else [],
+            listing=self.files.listing() if needs_listing else [],
         )
 
     def target(self, name: str) -> list[str]:

@@ -6,7 +6,14 @@ from pathlib import Path
 from onebit.cache.keys import Job, planned
 from onebit.common.locations import PUBLISHED_POINTS, TEMPLATES
 from onebit.config.experiments import Study
-from onebit.paper.experiments import BALANCED, FIGURES, PLOTTED, PROOFS
+from onebit.paper.experiments import (
+    BALANCED,
+    FIGURES,
+    PLOTTED,
+    PROOFS,
+    PUBLISHED_FIGURES,
+    other_sampling,
+)
 from onebit.report.captions import Caption
 from onebit.stages import curve, figure, limits, reductions
 from onebit.stages.table import Captioned
@@ -15,11 +22,17 @@ from onebit.stages.table import Captioned
 PapersCurves = dict[tuple[str, str], tuple[Caption, Job[object]]]
 
 
+_LARGE_WIDTH = 7  # inches
+
+
 @dataclass(frozen=True)
 class Judge:
+    """`drawn` has this study's name for each figure that a claim may point to."""
+
     captions: tuple[Caption, ...]
+    drawn: dict[str, str]
     name: str = "claims"
-    about: str = "each claim's verdict, number and bounds"
+    about: str = "each claim's verdict, number, interval and bounds"
 
 
 def plan(study: Study) -> list[Job[object]]:
@@ -27,12 +40,19 @@ def plan(study: Study) -> list[Job[object]]:
     if not curves:
         return []
     sources = [job for _, job in curves.values()]
+    figures = _figures(study, curves)
     if any(name == PROOFS for name, _ in curves):
         sources.append(reductions.of(study))
-    settings = Judge(tuple(caption for caption, _ in curves.values()))
+        inputs = [(reductions.CAPTION, sources[-1])]
+        figures += figure.of(study, "reductions", "reductions", inputs)
+    drawn = {job.wildcards["figure"]: job.wildcards["figure"] for job in figures}
+    for experiment in reversed(study.experiments):
+        if (name := curve.papers_name(experiment)) and not experiment.is_brief:
+            drawn[f"curves_{name}"] = f"curves_{experiment.name}"
+    settings = Judge(tuple(caption for caption, _ in curves.values()), drawn)
     reads = [PUBLISHED_POINTS, *TEMPLATES]
     claims = planned(__name__, "claims", settings, gathers=sources, reads=reads, targets=["tables"])
-    return [claims, *_figures(study, curves)]
+    return [claims, *figures]
 
 
 def _papers_curves(study: Study) -> PapersCurves:
@@ -49,12 +69,16 @@ def _papers_curves(study: Study) -> PapersCurves:
 def _figures(study: Study, curves: PapersCurves) -> list[Job[object]]:
     figures = []
     for name, needed in FIGURES.items():
-        # A study with exact counts gets the paper's figures too.
-        chosen = [(data if (data, p) in curves else data + BALANCED, p) for data, p in needed]
-        if len(curves.keys() & chosen) == len(needed):
-            inputs = [curves[each] for each in chosen]
-            least = _limits(study, {data for data, _ in chosen})
-            figures += figure.of(study, name, name, inputs, limits=least, targets=[name])
+        # A study with the other sampling gets the paper's figures too.
+        chosen = [(data if (data, p) in curves else other_sampling(data), p) for data, p in needed]
+        if len(curves.keys() & chosen) < len(needed):
+            continue
+        inputs = [curves[each] for each in chosen]
+        least = _limits(study, {data for data, _ in chosen})
+        figures += figure.of(study, name, name, inputs, limits=least, targets=[name])
+        if name in PUBLISHED_FIGURES:
+            large = f"{name}_published"
+            figures += figure.of(study, large, "published", inputs, least_width=_LARGE_WIDTH)
     mixtures = [curves[data, p] for data, p in curves if data.removesuffix(BALANCED) in PLOTTED]
     return figures + figure.of(study, "margins", "margins", mixtures)
 
@@ -74,7 +98,8 @@ def main(
 ) -> None:
     import pandas as pd
 
-    from onebit.paper.claims import Evidence, verdicts
+    from onebit.paper.claims import verdicts
+    from onebit.paper.evidence import Evidence
     from onebit.report import tables
     from onebit.report.pages import write_page
 
@@ -83,6 +108,6 @@ def main(
         pd.read_csv(PUBLISHED_POINTS),
         *map(tables.read_frame, reductions),
     )
-    rows = verdicts(evidence)
+    rows = verdicts(evidence, settings.drawn)
     tables.write_csv(pd.DataFrame(rows), csv)
-    write_page(page, "claims.html", claims=rows, figures=[])
+    write_page(page, "claims.html", claims=rows)

@@ -128,6 +128,7 @@ def main(
 ) -> None:
     from onebit.cache import storage
     from onebit.metrics.curves import Evaluation, averaged, certificate
+    from onebit.metrics.symmetric import finite_margin_of
 
     solved: list[Evaluation] = []
     checks: list[Evaluation] = []
@@ -135,6 +136,9 @@ def main(
         with storage.read(path) as file:
             quantities = file.group("quantities").arrays()
             gaps = file.group("certificate").arrays()
+            if "margin" in quantities and not file.parameters["check"]:
+                k = len(file["classes"])
+                quantities["typical_margin"] = finite_margin_of(quantities["error"], k)
             evaluation = Evaluation(file["lambdas"], quantities, **gaps)
             if file.parameters["check"]:
                 checks.append(evaluation)

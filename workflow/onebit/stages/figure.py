@@ -30,6 +30,7 @@ def of(
     limits: Captioned = (),
     mixture: Mixture | None = None,
     targets: Sequence[str] = (),
+    least_width: float = 0,
 ) -> list[Job[object]]:
     """figures/NAME.png, drawn as report/figures.py draws a `drawing`. No inputs give no job.
 
@@ -46,7 +47,7 @@ def of(
         tuple(caption for caption, _ in limits),
         mixture,
     )
-    settings = Draw(figure, study.config.figure_width, style)
+    settings = Draw(figure, max(study.config.figure_width, least_width), style)
     sources = [job for _, job in [*inputs, *limits]]
     return [
         planned(

@@ -4,6 +4,9 @@ from pathlib import Path
 
 from onebit.cache.keys import Job, planned
 from onebit.config.experiments import Study
+from onebit.report.captions import Caption
+
+CAPTION = Caption("reductions", "Two classes of the paper's third mixture, with exact counts", 0)
 
 
 def of(study: Study) -> Job[int]:

@@ -61,7 +61,12 @@ def of(study: Study, contents: Sequence[Job[object]]) -> Job[Report]:
 
 
 def main(
-    settings: Report, tables: list[Path], figures: list[Path], page: Path, listing: list[ListedFile]
+    settings: Report,
+    tables: list[Path],
+    figures: list[Path],
+    record: list[Path],
+    page: Path,
+    listing: list[ListedFile],
 ) -> None:
     from onebit.report.contents import contents
     from onebit.report.pages import write_page
@@ -69,4 +74,6 @@ def main(
     csv = {path: settings.tables[path.stem] for path in sorted(tables) if path.suffix == ".csv"}
     png = [path for path in figures if path.suffix == ".png"]
     drawn = list(zip(settings.figures, png, strict=True))
-    write_page(page, "report.html", study=settings.study, **contents(csv, drawn, listing))
+    provenance = next(path for path in record if path.suffix == ".json")
+    values = contents(csv, drawn, listing, provenance)
+    write_page(page, "report.html", study=settings.study, record_files=record, **values)

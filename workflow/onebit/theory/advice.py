@@ -37,7 +37,6 @@ _MAP_POINTS = 9  # along each axis
 _MAP_WORK = 2**21
 _MOST_MAP_DRAWS = 24
 _MOST_WEIGHTS = 10**6  # beyond this, features are merged
-_REGRET = 0.003  # the most error that is given up to lower the other error
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,7 @@ class Sparsity(NamedTuple):
 def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestLambda:
     """The λ of least error: of the weights as they are or, with `compressed`, once compressed.
 
-    `keys` describe the mixture, as for `predict`. Among λ that are nearly as good, the other error
-    decides. On a plateau it is the near edge.
+    `keys` describe the mixture, as for `predict`. On a plateau, it is the smallest such λ.
 
     >>> round(best_lambda(d=750, n=500, k=5, r=0.8, c=0.3, penalty="l1").lambda_)
     30
@@ -72,10 +70,10 @@ def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestL
     mixture = Mixture(**keys)
     prox = prox_for(penalty)
     compressions = usual_compressions(penalty)
-    names = _error_names(penalty, compressed)
+    goal = compressions[0].error_name if compressed and compressions else "error"
     draws = _draws(mixture)
-    curve = _near_best(mixture, penalty, names, draws // 3, draws)
-    best = _least(curve, names)
+    curve = _near_best(mixture, penalty, goal, draws // 3, draws)
+    best = _least(curve[goal])
     point = {name: float(column[best]) for name, column in curve.items()}
     return BestLambda(
         lambda_=point["lambda"],
@@ -192,8 +190,8 @@ def _map_cell(mixture: Mixture, target_error: float) -> tuple[float, float, floa
     if not _fits(mixture, "l2"):
         return np.nan, np.nan, np.nan, np.nan
     draws = min(_draws(mixture, _MAP_WORK), _MOST_MAP_DRAWS)
-    ridge = _near_best(mixture, "l2", ["error"], draws // 4, draws)
-    signs = _near_best(mixture, "linf", ["error_one_bit", "error"], draws // 4, draws)
+    ridge = _near_best(mixture, "l2", "error", draws // 4, draws)
+    signs = _near_best(mixture, "linf", "error_one_bit", draws // 4, draws)
     ridge_error = ridge["error"].min()
     one_bit_error = signs["error_one_bit"].min()
     ridge_margin, one_bit_margin = margin_of([ridge_error, one_bit_error], mixture.k)
@@ -227,18 +225,10 @@ def _fits(mixture: Mixture, penalty: str) -> bool:
     return finite_size_fits(_coordinates(mixture), mixture.k)
 
 
-def _error_names(penalty: str, compressed: bool) -> list[str]:
-    """The errors to keep low, the one that matters most first."""
-    names = ["error", *(compression.error_name for compression in usual_compressions(penalty))]
-    return names[::-1] if compressed else names
-
-
-def _near_best(
-    mixture: Mixture, penalty: str, names: list[str], scan_draws: int, draws: int
-) -> Columns:
-    """A fine curve around the best λ of a rough one."""
+def _near_best(mixture: Mixture, penalty: str, goal: str, scan_draws: int, draws: int) -> Columns:
+    """A fine curve around the λ at which a rough one has the least `goal`, which names an error."""
     rough = _scan(mixture, penalty, scan_draws)
-    best = _least(rough, names)
+    best = _least(rough[goal])
     lambdas = _between(rough["lambda"], best - 1.5, best + 1.5)
     return _predicted(mixture, penalty, lambdas, draws)
 
@@ -292,11 +282,10 @@ def _draws(mixture: Mixture, work: int = _WORK) -> int:
     return affordable_draws(work, cost, _FEWEST_DRAWS, _MOST_DRAWS)
 
 
-def _least(curve: Columns, names: list[str]) -> int:
-    """The first λ within 1% of the least sum of errors, where the first is near its own least."""
-    allowed = curve[names[0]] <= curve[names[0]].min() + _REGRET
-    total = np.where(allowed, sum(curve[name] for name in names), np.inf)
-    return int(np.argmax(total <= total.min() + min(0.01 * total.min(), 1e-4)))
+def _least(errors: Floats) -> int:
+    """The first position within 1% of the least error, and within a hundredth of a point."""
+    least = errors.min()
+    return int(np.argmax(errors <= least + min(0.01 * least, 1e-4)))
 
 
 def _between(lambdas: Floats, first: float, last: float, points: int = _ZOOM_POINTS) -> Floats:

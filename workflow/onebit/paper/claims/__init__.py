@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from onebit.paper.claims import extensions, published, recovery, remarks, results, theorems
+from onebit.paper.claims import extensions, limits, published, recovery, remarks, results, theorems
 from onebit.paper.claims.judging import Row
 from onebit.paper.evidence import Evidence
 
 KINDS = {
-    "result": results.CLAIMS + published.MATCHED + theorems.CLAIMS,
+    "result": results.CLAIMS + published.MATCHED + limits.CLAIMS + theorems.CLAIMS,
     "remark": remarks.REMARKS,
     "erratum": remarks.MISPRINTS,
     "plot": published.DOUBTED,

@@ -37,12 +37,12 @@ def mean_ratio(evidence: Evidence, query: str, subject: str, suffix: str = "") -
 def _typical_factor(evidence: Evidence) -> Finding:
     both = evidence.beside_published(_SMALL)
     factor = root_mean_square(_log_ratios(both), both["curve"].to_numpy()).exp()
-    text = f"Our small errors typically differ from the published ones by a factor of {number(factor)}."
+    text = f"Our small errors are typically a factor of {number(factor)} from the published ones."
     return Finding(factor, text, len(both))
 
 
-def _distance(evidence: Evidence, query: str, subject: str, suffix: str, **instead: str) -> Finding:
-    both = evidence.beside_published(query, suffix, **instead)
+def _distance(evidence: Evidence, query: str, subject: str, suffix: str, source: str) -> Finding:
+    both = evidence.beside_published(query, suffix, source)
     differences = Estimates((both["ours"] - both["value"]).to_numpy(), both["stderr"].to_numpy())
     typical = root_mean_square(differences, both["curve"].to_numpy())
     worst = both.iloc[np.abs(differences.value).argmax()]
@@ -55,14 +55,14 @@ def _distance(evidence: Evidence, query: str, subject: str, suffix: str, **inste
 
 
 def _within(
-    most: int, query: str, subject: str, but: str = "", suffix: str = "", **instead: str
+    most: int, query: str, subject: str, but: str = "", suffix: str = "", source: str = ""
 ) -> list[Condition]:
     unit = "point" if most == 1 else "points"
     return [
         Condition(
             f"The root mean square of the distances is at most {most} {unit}{but}.",
             (0, most / 100),
-            partial(_distance, query=query, subject=subject, suffix=suffix, **instead),
+            partial(_distance, query=query, subject=subject, suffix=suffix, source=source),
         )
     ]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from onebit.metrics import q_k
 from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.limits import mean_error_within, with_exact_counts
 from onebit.paper.claims.published import mean_ratio
 from onebit.paper.claims.results import (
     ONE_BIT,
@@ -16,7 +17,6 @@ from onebit.paper.claims.results import (
     listed,
     near_ridge,
 )
-from onebit.paper.claims.theorems import meets_prediction
 from onebit.paper.claims.wording import error, percent, percents, points
 from onebit.paper.evidence import Evidence, Series
 from onebit.paper.experiments import MIXTURES, PROOFS
@@ -35,9 +35,11 @@ def _ridge_and_prediction(evidence: Evidence) -> tuple[Series, Series]:
 
 def _lower_bound(evidence: Evidence) -> Finding:
     simulated, predicted = _ridge_and_prediction(evidence)
-    most = largest(predicted - simulated)
-    text = f"Ridge's predicted error exceeds the simulated one by at most {points(most)}."
-    return Finding(most, text, len(simulated))
+    # An error is never negative, so a smaller prediction cannot be too high.
+    sizeable = predicted.where(predicted.value > 0.001)
+    most = largest(sizeable - simulated.at(sizeable.lambdas))
+    text = f"Ridge's predicted error less its simulated one is at most {points(most)}."
+    return Finding(most, text, len(sizeable))
 
 
 def _bound_is_reached(evidence: Evidence) -> Finding:
@@ -65,8 +67,9 @@ def _prediction_holds_to_the_end(evidence: Evidence) -> Finding:
     distances = simulated - predicted
     worst = beyond[[np.abs(distances.value).argmax()]]
     text = (
-        f"At n = {MIXTURES[PROOFS].n} and λ = {worst[0]:,.0f}, ℓ∞ errs {error(simulated.at(worst))}, "
-        f"where the paper predicts {percent(predicted.at(worst).value[0])}."
+        f"Just before its weights vanish, at λ = {worst[0]:,.0f} with n = {MIXTURES[PROOFS].n}, "
+        f"ℓ∞ errs {error(simulated.at(worst))} where the paper predicts "
+        f"{percent(predicted.at(worst).value[0])}."
     )
     return Finding(largest_size(distances), text, len(beyond))
 
@@ -167,6 +170,14 @@ REMARKS = [
         ],
     ),
     Claim(
+        "ridge_mean_error",
+        "At these sizes, the prediction for ridge also matches its mean error closely",
+        "Section 5",
+        "almost perfectly as λ grows large",
+        ["growth"],
+        [mean_error_within(0.15, "l2")],
+    ),
+    Claim(
         "linf_to_the_end",
         "At the paper's size, the prediction for ℓ∞ matches at every large λ",
         "Section 5",
@@ -225,7 +236,7 @@ MISPRINTS = [
         "Theorem 4.3",
         "printed with the squared norm",
         ["growth"],
-        [meets_prediction("l2")],
+        with_exact_counts("l2"),
     ),
     Claim(
         "margin_sign",
@@ -233,7 +244,7 @@ MISPRINTS = [
         "Theorems 4.4, 4.6",
         "printed as γ₂ − γ₁, which is negative",
         ["growth"],
-        [meets_prediction("l1")],
+        with_exact_counts("l1"),
     ),
     Claim(
         "zeta",

@@ -111,7 +111,7 @@ def _sparsity_claim(name: str, factor: int) -> Claim:
         [f"figure{_FIGURE_OF[name]}"],
         [
             Condition(
-                f"At some λ the error is at most 1%, and at most one weight in {factor} is not zero.",
+                f"At some λ the error is at most 1%, and at most 1 weight in {factor} is not zero.",
                 (factor, inf),
                 partial(_sparsification, name=name),
             )
