@@ -5,7 +5,7 @@ import yaml
 
 from onebit.common.locations import PUBLISHED_POINTS
 from onebit.config import reference
-from onebit.config.experiments import points_of
+from onebit.config.experiments import Study, points_of
 from onebit.config.loading import load_study
 from onebit.errors import InputError
 from onebit.paper.experiments import recognise
@@ -62,6 +62,12 @@ def test_bad_lambdas_name_the_key(bad):
         (study(sweep={"c": [0.1, 0.1]}), "two have the name"),
         (study(sweep={"c": [0.1, 0.9]}), "sweep of 'a'.*0.9"),
         (study(sweep={"q": [1]}), "unknown key 'q'"),
+        (study(sweep=[{"n": 30}, {"q": 1}]), "unknown key 'q'"),
+        (study(sweep=[{"n": 30}, {"n": 30}]), "two have the name"),
+        (study(sweep=[{"n": 30}, {"trials": 3}]), "each point of a sweep needs a key"),
+        (study(sweep=[30, 60]), r"sweep\[0\]: Input should be a valid dictionary"),
+        (study(sweep={"trials": [2, 3]}), "sweep cannot vary trials"),
+        (study(sweep=[{"n": n, "trials": 10_000} for n in range(9, 99)]), "the limit is 100,000"),
         (study(nonzeros=5), "nonzeros needs"),
         ({"experiments": study()["experiments"] + study(name="A")["experiments"]}, "two have"),
         (study(data=MIXTURE | {"d": 10**7, "n": 10**6}), r"needs about [\d,.]+ GB.*the limit is"),
@@ -106,6 +112,28 @@ def test_a_sweep_is_one_experiment_for_each_combination():
         ("a_c0.25_d10", 0.25, 10),
         ("a_c0.25_d20", 0.25, 20),
     ]
+
+
+def test_a_list_moves_keys_together_and_its_points_may_have_their_own_effort():
+    points = [{"n": 30, "d": 45}, {"n": 60, "d": 90, "lambdas": {"l2": [7]}, "trials_factor": 0.25}]
+    data = {"kind": "gmm", "k": 3}
+    first, second = Study(load_study(study(data=data, trials=20, sweep=points))).experiments
+    assert (first.name, first.data.d, first.trials) == ("a_n30_d45", 45, 20)
+    assert (second.name, second.data.d, second.trials) == ("a_n60_d90", 90, 5)
+    assert (first.lambdas, second.lambdas) == ({"l1": (1, 5)}, {"l2": (7,)})
+    assert second.caption.swept == (("n", 60), ("d", 90))
+
+
+@pytest.mark.parametrize(("given", "factor", "trials"), [(20, 2, 40), (2, 0.3, 2), (1, 0.3, 1)])
+def test_a_factor_follows_the_studys_trials(given, factor, trials):
+    (experiment,) = Study(load_study(study(trials=given, trials_factor=factor))).experiments
+    assert experiment.trials == trials
+
+
+def test_an_experiment_may_keep_its_own_solver():
+    config = study(solver="path") | {"solver": "cvxpy"}
+    solves = [job for job in plan(config).jobs.values() if job.stage == "solve"]
+    assert {job.rule for job in solves if not job.settings.check} == {"path"}
 
 
 def test_paths_start_beside_the_config_file_which_names_the_study(tmp_path):

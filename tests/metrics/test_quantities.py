@@ -93,7 +93,7 @@ def test_the_reference_has_every_quantity_of_the_curves():
         compressions = usual_compressions("l1", extra=["one_bit", "float16"])
         measured = on_mixture(IDENTITY, Gaussians(np.eye(3)), compressions, by_class=False)
         found = meanings()
-    assert set(found) == {*measured, "error_bits_…"}
+    assert set(found) == {*measured, "error_bits_…", "typical_margin"}
     assert found["error_balanced_worst"] == "the error on the worst class"
     assert found["error_float16"] == "after rounding the weights to 16-bit floats"
     assert all(found.values())

@@ -1,4 +1,4 @@
-"""Stores a default run's results for test_criteria.py. Give it the folder that the run was in."""
+"""Stores a default run's results for the tests of the claims. Give it the run's folder."""
 
 import sys
 from pathlib import Path
@@ -25,7 +25,9 @@ def main(folder):
         REFERENCE / "curves.csv.gz", index=False, float_format="%.6g", compression=packing
     )
     reductions = read_frame(next(folder.rglob("reductions.h5")))
-    reductions.to_csv(REFERENCE / "reductions.csv", index=False, float_format="%.9g")
+    reductions.to_csv(
+        REFERENCE / "reductions.csv.gz", index=False, float_format="%.9g", compression=packing
+    )
 
 
 if __name__ == "__main__":

@@ -29,16 +29,20 @@ def test_the_default_run_reproduces_the_paper(finished):
     found = pd.read_csv(results / "tables/claims.csv").set_index("id")["verdict"].to_dict()
     assert found == VERDICTS
     certificates = pd.read_csv(results / "tables/certificates.csv")
-    is_unchecked = certificates["experiment"].str.startswith("recovery_")
+    is_unchecked = certificates["experiment"].str.startswith(("recovery_", "growth_"))
     assert (certificates.loc[~is_unchecked, "cvxpy_checks"] == 10).all()
-    assert sum(path.stat().st_size for path in folder.rglob("*")) < 2e9
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < 2.8e9
 
 
 def test_the_report_gives_its_verdict_first_and_links_claims_with_figures(finished):
     results = finished[0] / "results" / "paper"
     first = check_report(results)
-    assert first.startswith("The paper reproduces")
-    assert all(CLAIMS[name].claim in first for name in FAILING)
+    claims = pd.read_csv(results / "tables/claims.csv").set_index("id")
+    title, verdict, *_ = first.splitlines()
+    assert all(words in title for words in ("One-Bit Quantization", "Hassibi", "preprint"))
+    assert verdict.startswith("The paper reproduces")
+    assert all(claims.loc[name, "finding"] in first for name in FAILING)
+    assert not any(CLAIMS[name].claim in first for name in FAILING)
     with opened(results / "report.html") as page:
         page.locator("#claim-sparsity_gmm_750 a").first.click()
         assert page.evaluate("location.hash") == "#figure2"
@@ -46,6 +50,22 @@ def test_the_report_gives_its_verdict_first_and_links_claims_with_figures(finish
             for link in figure.locator("a[href^='#claim']").all():
                 back = f"{link.get_attribute('href')} a[href='#{figure.get_attribute('id')}']"
                 assert page.locator(back).count() == 1
+        for name, row in claims.iterrows():
+            assert row["figures"]
+            for figure in row["figures"].split(";"):
+                assert page.locator(f"[id='{figure}'] a[href='#claim-{name}']").count() == 1
+        page.locator("#figure5 img").first.click()
+        assert page.get_by_alt_text("Figure 5, with the published").bounding_box()["width"] > 900
+        for verdict in page.locator(".claim > .verdict").all():
+            assert verdict.evaluate("each => each.scrollWidth <= each.clientWidth")
+        page.set_viewport_size({"width": 390, "height": 844})
+        assert page.locator(".advice").bounding_box()["width"] <= 390
+    with opened(results / "claims.html") as page:
+        page.locator("#claim-lemma a").click()
+        assert page.url.endswith("report.html#reductions")
+    drawn = pd.read_csv(results / "figures/figure5_published.csv")
+    assert set(drawn["experiment"]) == {"mnist_balanced"}
+    assert (drawn["source"] == "published").sum() == 39
     images = [path.read_bytes() for path in results.glob("figures/*.png")]
     assert len(set(images)) == len(images)
     for name in ("figure5", "universality"):

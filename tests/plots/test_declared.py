@@ -10,11 +10,13 @@ from matplotlib.markers import MarkerStyle
 
 from declarations import declared
 from onebit.compression import COMPRESSIONS, Compression
+from onebit.datasets.mixture import Mixture
 from onebit.metrics.quantities import Quantity
 from onebit.paper.figures import DRAWINGS
 from onebit.plots.chart import Curve
 from onebit.plots.curves import everything
 from onebit.plots.looks import look_of
+from onebit.plots.maps import maps
 from onebit.plots.style import RC
 from onebit.plots.sweeps import sweep
 from onebit.solvers.penalties import PENALTIES, Ridge
@@ -102,9 +104,28 @@ def test_both_kinds_of_sweep_draw_a_new_compression():
     quantities = ["error", "error_halved"]
     with declared(Halved):
         lines = sweep([curve("l2", quantities, c=c) for c in (0.1, 0.2)])
-        maps = sweep([curve("l2", quantities, c=c, n=n) for c in (0.1, 0.2) for n in (10, 20)])
+        mapped = sweep([curve("l2", quantities, c=c, n=n) for c in (0.1, 0.2) for n in (10, 20)])
     assert "ridge, cut in half, best λ" in legend(lines)
-    assert "ridge, cut in half" in titles(maps)
+    assert "ridge, cut in half" in titles(mapped)
+
+
+def test_keys_that_move_together_are_drawn_along_the_first():
+    chart = sweep([curve("l2", ["error"], n=n, d=2 * n) for n in (10, 20, 40)])
+    (axes,) = chart.panels.values()
+    assert axes.get_xlabel() == "training rows, n, with d"
+    assert axes.lines[0].get_xdata().tolist() == [10, 20, 40]
+
+
+def test_a_few_wild_cells_do_not_set_a_maps_colours():
+    smooth = np.linspace(1, 2, 81).reshape(9, 9)
+    wild = smooth.copy()
+    wild[-1, :3] = 50
+    arrays = {"c": np.linspace(0, 0.7, 9), "d_over_n": np.geomspace(0.1, 10, 9)}
+    arrays |= {"ridge_error": smooth / 100, "one_bit_error": wild / 50, "margin_ratio": wild}
+    arrays |= {"sparsification": wild, "target_error": np.array(0.01)}
+    chart = maps(arrays, Mixture(10, 10, 2))
+    for axes in chart.panels.values():
+        assert 1.7 < axes.collections[0].norm.vmax < 2.1
 
 
 def test_the_papers_figures_keep_to_the_papers_compressions():

@@ -91,7 +91,7 @@ def test_a_style_redraws_only_figures_and_versions_are_those_that_computed(proje
     (copy.folder / "mine.mplstyle").write_text("figure.facecolor: ff0000\nsavefig.dpi: 100\n")
     with h5py.File(min(copy.cached("weights")), "r+") as file:
         file.attrs["versions"] = '{"numpy": "0.0.1"}'
-    assert set(copy.pending()) == {"figure", "report", "files"}
+    assert set(copy.pending()) == {"figure", "record", "report", "files"}
     copy.snakemake()
     with Image.open(copy.results / "figures/curves_a.png") as image:
         assert (image.width, image.getpixel((0, 0))[:3]) == (700, (255, 0, 0))

@@ -106,9 +106,11 @@ def test_resources_grow_with_size_and_only_short_jobs_share_a_submission():
 
 
 def test_every_solve_of_the_paper_is_short():
-    solves = [key for key in plan({}).jobs.values() if key.rule in ("path", "cvxpy", "evaluate")]
-    assert solves
-    assert all(key.cost.minutes < 1 for key in solves)
+    solves = [job for job in plan({}).jobs.values() if job.rule in ("path", "cvxpy", "evaluate")]
+    long = [job for job in solves if job.cost.minutes >= 1]
+    assert len(solves) > len(long)
+    # Only the largest size of `growth` is submitted alone.
+    assert all("-n1600-" in job.wildcards["dataset"] for job in long)
 
 
 def test_a_large_archive_asks_for_what_it_unpacks_to():
@@ -125,7 +127,7 @@ def test_the_papers_figures_follow_its_parameters_not_its_names():
         return {figure.settings.figure.name for figure in planned.targets["figures"]}
 
     paper = {"kind": "gmm", "d": 750, "n": 500, "k": 5, "r": 0.8, "c": 0.3}
-    assert drawn(plan(study(data=paper))) == {"figure2", "margins", "curves_a"}
+    assert drawn(plan(study(data=paper))) == {"figure2", "figure2_published", "margins", "curves_a"}
     namesake = plan(study(name="gmm_750"))
     assert drawn(namesake) == {"curves_gmm_750"}
     assert "claims" not in {key.rule for key in namesake.jobs.values()}

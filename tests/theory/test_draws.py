@@ -63,6 +63,22 @@ def test_compressions_choose_a_theory_that_applies_them():
     assert "error_one_bit" in curve
 
 
+def test_each_goal_gets_the_least_of_its_own_error(monkeypatch):
+    def apart(mixture, penalty, lambdas, draws):
+        """The signs gain a fifth of a point where the whole weights lose five."""
+        steps = np.log10(lambdas)
+        columns = {"lambda": lambdas, "boundary_share": 0 * steps}
+        columns["error"] = 0.04 + 0.05 * (steps - 2) ** 2
+        columns["error_one_bit"] = 0.013 + 0.002 * (steps - 3) ** 2
+        return columns
+
+    monkeypatch.setattr(advice, "_predicted", apart)
+    monkeypatch.setattr(advice, "_scan", lambda *given: apart(0, 0, np.logspace(0, 5, 11), 0))
+    whole = advice.best_lambda(**vars(MIXTURE), penalty="linf")
+    signs = advice.best_lambda(**vars(MIXTURE), penalty="linf", compressed=True)
+    assert (whole.error, signs.compressed_error) == pytest.approx((0.04, 0.013), abs=1e-4)
+
+
 def test_the_sparsest_advice_keeps_two_standard_errors_in_hand(monkeypatch):
     def rising(mixture, penalty, lambdas, draws):
         ones = np.ones(len(lambdas))

@@ -66,15 +66,15 @@ def test_a_dry_run_of_a_changed_config_changes_no_result(project):
     assert dates(project) == before
 
 
-AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "report"}
+AFTER_EVALUATION = {"evaluate", "curve", "files", "table", "figure", "record", "report"}
 FROM_THEORY = {"theory", "advise", *AFTER_EVALUATION}
 
 
 @pytest.mark.parametrize(
     ("module", "rules"),
     [
-        ("plots/style.py", {"figure", "report", "files"}),
-        ("report/figures.py", {"figure", "report", "files"}),
+        ("plots/style.py", {"figure", "record", "report", "files"}),
+        ("report/figures.py", {"figure", "record", "report", "files"}),
         ("cache/storage.py", {"mixture", "path", "cvxpy", "limits", *FROM_THEORY}),
         ("theory/prox.py", FROM_THEORY),
         ("solvers/certificate.py", {"path", "cvxpy", *AFTER_EVALUATION}),

@@ -1,5 +1,6 @@
 """One small study through every rule, in a folder with spaces and accents."""
 
+import hashlib
 import importlib
 import json
 import re
@@ -7,23 +8,26 @@ import shlex
 import shutil
 import sys
 from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from scipy.optimize import brentq
 
 from onebit.cache.code import code_files
 from onebit.cache.keys import with_sources
 from onebit.cache.logs import read_log
 from onebit.common.locations import PACKAGE
 from onebit.datasets.mixture import draw_mixture
-from onebit.metrics import gmm_error
+from onebit.metrics import gmm_error, q_k
 from onebit.runner.dispatcher import _by_name
 from onebit.runner.task import Task
 from onebit.solvers import solve_path
-from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, opened, plan, study
+from support import BALANCED, MIXTURE, ROOT, Project, code_blocks, onebit, opened, plan, run, study
 
 # The tests share one run, so they go to one worker.
 pytestmark = pytest.mark.xdist_group("study")
@@ -208,11 +212,60 @@ def test_each_classes_error_is_listed_under_its_name(project):
     assert rows.groupby("lambda")["value"].mean().tolist() == pytest.approx(balanced.tolist())
 
 
-def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch):
-    code = code_blocks("docs/outputs.md", "python")[0]
-    monkeypatch.chdir(project.folder)
+def test_the_typical_margin_is_the_mean_of_each_trials(project):
+    rows = project.table("curves").query("experiment == 'été 1' and quantity == 'typical_margin'")
+    row = rows.query("penalty == 'l2' and `lambda` == 100").iloc[0]
+    margins = []
+    for trial in range(2):
+        keys = {name: value for name, value in MIXTURE.items() if name != "kind"}
+        data = draw_mixture(**keys, seed=0, trial=trial)
+        W = np.linalg.solve(data.X.T @ data.X + 100 * np.eye(30), data.X.T @ np.eye(3)[data.labels])
+        error = gmm_error(W, data.means, sigma=1)
+        margins.append(brentq(lambda margin, error=error: q_k(margin, 3) - error, 0, 30))
+    assert row["value"] == pytest.approx(np.mean(margins), rel=2e-3)
+
+
+def test_the_record_lets_another_person_check_and_repeat_the_study(project, tmp_path):
+    record = project.results / "record"
+    checked = run(["sha256sum", "--check", "record/checksums.sha256"], project.results).stdout
+    tables = {f"tables/{path.name}: OK" for path in project.results.glob("tables/*.csv")}
+    assert set(checked.splitlines()) == tables
+
+    made_with = json.loads((record / "provenance.json").read_text())
+    head = run(["git", "rev-parse", "HEAD"], ROOT, check=False)
+    assert made_with["commit"] == (head.stdout.strip() if head.returncode == 0 else None)
+    for name in ("snakemake", "clarabel", "osqp", "piqp"):
+        assert made_with["versions"][name] == [version(name)]
+    digest = hashlib.sha256((project.folder / TABLE["train"]).read_bytes()).hexdigest()
+    assert made_with["data"] == [{"file": TABLE["train"], "sha256": digest}]
+
+    shutil.copy(project.folder / TABLE["train"], tmp_path)
+    resolved = Path(shutil.copy(record / "config.yaml", tmp_path))
+    assert str(project.folder) not in resolved.read_text()
+    again = plan(yaml.safe_load(resolved.read_text()), [resolved])
+    assert again.record.key == read_log(project.results / "logs/record/record.log").key
+
+
+def test_a_sweeps_caption_tells_its_conclusion_and_only_what_is_drawn(project):
+    curves = project.table("curves").query("experiment.str.startswith('s_n')")
+    predicted = curves.query("source == 'finite_size_theory' and quantity == 'error'")
+    best = predicted.groupby("experiment")["value"].min()
+    with opened(project.results / "report.html") as page:
+        caption = page.locator("#sweep_s figcaption").inner_text()
+        lead = page.locator(".lead").first.inner_text()
+    assert lead.startswith("Sweep s. At the best λ, the predicted error runs from")
+    assert f"from {100 * best.min():.2g}% at n = {best.idxmin()[-2:]} to" in lead
+    assert "Lines are predictions" in caption
+    assert not re.search("colours|Points are|Bars", caption)
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch, tmp_path, is_elsewhere):
+    code = code_blocks("docs/outputs.md", "python")[0].replace("gmm_750", "paper")
+    monkeypatch.chdir(tmp_path if is_elsewhere else project.folder)
+    study = str(project.results) if is_elsewhere else "results/my"
     names = {}
-    exec(code.replace("/paper/", "/my/").replace("gmm_750", "paper"), names)
+    exec(code.replace('"results/paper"', repr(study)), names)
     assert names["W"].shape == (600, 5)
     assert 0 < np.count_nonzero(names["W"]) < 600
 

@@ -5,7 +5,9 @@ theorems speak of a typical trial, and so does the mean of each trial's Q_k⁻¹
 error is lower, since the worst trial decides it.
 """
 
-from onebit.paper.evidence import PENALTIES, Evidence, Series, Untested
+import numpy as np
+
+from onebit.paper.evidence import PENALTIES, Evidence, Key, Series, Untested
 from onebit.paper.experiments import MIXTURES
 from onebit.paper.intervals import Estimates, joined
 from onebit.theory.limit import margin_bound
@@ -15,15 +17,25 @@ _STRONGEST = 3  # so many of ridge's largest λ stand for λ → ∞
 _STRONG = 1e6
 
 
-def as_margins(errors: Estimates, experiment: str) -> Estimates:
-    return errors.margins(MIXTURES[experiment].k)
+def margins(evidence: Evidence, experiment: str, penalty: str, quantity: str) -> Series:
+    """The `TYPICAL` margins, or those of the mean "error"."""
+    typical = evidence.series(experiment, penalty, TYPICAL)
+    if quantity == TYPICAL:
+        return typical
+    errors = evidence.series(experiment, penalty)
+    of_mean = errors.margins(MIXTURES[experiment].k)
+    # A mean that one trial decides has a standard error as large as itself. Its margin is then
+    # as uncertain as that of a single trial.
+    dominance = np.minimum(errors.stderr / np.maximum(errors.value, 1e-300), 1)
+    of_one_trial = typical.stderr * np.sqrt(evidence.used[Key(experiment, penalty, TYPICAL)])
+    stderr = np.maximum(of_mean.stderr, dominance * of_one_trial)
+    return Series(of_mean.value, stderr, errors.lambdas)
 
 
-def strong_ridge(evidence: Evidence, experiment: str, quantity: str) -> Series:
-    values = evidence.series(experiment, "l2", quantity)
-    if len(values) < _STRONGEST + 2 or values.lambdas[-_STRONGEST] < _STRONG:
+def strongest(ridge: Series) -> Series:
+    if len(ridge) < _STRONGEST + 2 or ridge.lambdas[-_STRONGEST] < _STRONG:
         raise Untested(f"{_STRONGEST} values of λ from {_STRONG:g} on, and two smaller, for ridge")
-    return values.at(values.lambdas[-_STRONGEST:])
+    return ridge.at(ridge.lambdas[-_STRONGEST:])
 
 
 def rivals(evidence: Evidence, experiment: str, quantity: str) -> Estimates:
@@ -37,28 +49,20 @@ def bound(experiment: str) -> float:
     return margin_bound(d=data.d, n=data.n, k=data.k, r=data.r, sigma=data.common_sigma)
 
 
-def at_large_lambdas(
-    evidence: Evidence,
-    experiment: str,
-    penalty: str,
-    quantity: str = "error",
-    source: str = "simulation",
-) -> Series:
+def _predicted(evidence: Evidence, experiment: str, penalty: str) -> Series:
+    """The errors at each large λ."""
     large = evidence.large_lambdas(experiment, penalty)
-    return evidence.series(experiment, penalty, quantity, source).at(large)
+    return evidence.series(experiment, penalty, "error", "paper_theory").at(large)
 
 
 def margin_ratios(evidence: Evidence, experiment: str, penalty: str, quantity: str) -> Estimates:
-    """At each large λ, the `TYPICAL` margin or that of the mean "error", over the predicted one."""
-    simulated: Estimates = at_large_lambdas(evidence, experiment, penalty, quantity)
-    if quantity != TYPICAL:
-        simulated = as_margins(simulated, experiment)
-    predicted = at_large_lambdas(evidence, experiment, penalty, source="paper_theory")
-    return simulated / as_margins(predicted, experiment)
+    """The `margins` over the predicted ones, at each large λ."""
+    predicted = _predicted(evidence, experiment, penalty)
+    simulated = margins(evidence, experiment, penalty, quantity).at(predicted.lambdas)
+    return simulated / predicted.margins(MIXTURES[experiment].k)
 
 
 def distance(evidence: Evidence, experiment: str, penalty: str) -> Estimates:
     """Between the simulated error and the predicted one, on average over the large λ."""
-    simulated = at_large_lambdas(evidence, experiment, penalty)
-    predicted = at_large_lambdas(evidence, experiment, penalty, source="paper_theory")
-    return abs(simulated - predicted).mean()
+    predicted = _predicted(evidence, experiment, penalty)
+    return abs(evidence.series(experiment, penalty).at(predicted.lambdas) - predicted).mean()

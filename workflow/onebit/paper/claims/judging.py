@@ -18,6 +18,8 @@ FAILS = "does not hold"
 INCONCLUSIVE = "inconclusive"
 NOT_TESTED = "not tested"
 
+_OWN_DRAWS = "draws of two classes, with exact counts"  # of the reduced problems
+
 Row = dict[str, str | float]
 
 
@@ -67,11 +69,12 @@ class Claim:
             unknown = Interval(math.nan, math.nan, math.nan)
             findings = [Finding(unknown, f"It needs {missing}.", 0)]
             verdicts = [NOT_TESTED]
-            evidence = evidence.unused()
+            data = ""
         else:
             if evidence.minimised:
                 conditions += _SOUND_CURVES
                 findings += [condition.measure(evidence) for condition in _SOUND_CURVES]
+            data = _data(evidence.used) or _OWN_DRAWS
             pairs = zip(conditions, findings, strict=True)
             verdicts = [condition.verdict(found.interval) for condition, found in pairs]
 
@@ -95,7 +98,7 @@ class Claim:
             "value_low": found.interval.low,
             "value_high": found.interval.high,
             "finding": found.text,
-            "data": _data(evidence.used),
+            "data": data,
             "figures": ";".join(drawn[name] for name in self.figures if name in drawn),
         }
 

@@ -32,7 +32,8 @@ def _halving(first: Estimates, last: Estimates, subject: str) -> Finding:
 def _ridge_beats_its_rivals(evidence: Evidence) -> Finding:
     name = _LARGEST + BALANCED
     rivals = growth.rivals(evidence, name, TYPICAL)
-    ratios = joined(rivals / each for each in growth.strong_ridge(evidence, name, TYPICAL).singly())
+    ridge = growth.strongest(evidence.series(name, "l2", TYPICAL))
+    ratios = joined(rivals / each for each in ridge.singly())
     most = largest(ratios)
     text = f"{_EXACT}, the best typical margin of ℓ₁ or ℓ∞ is {percents(most)} of strong ridge's."
     return Finding(most, text, len(ratios))
@@ -42,7 +43,7 @@ def _added_error(evidence: Evidence, name: str) -> Estimates:
     """Strong ridge's, over the least of the other penalties."""
     rivals = growth.rivals(evidence, name, "error")
     best = rivals.singly()[rivals.value.argmin()]
-    return growth.strong_ridge(evidence, name, "error").mean() - best
+    return growth.strongest(evidence.series(name, "l2")).mean() - best
 
 
 def _ridge_adds_nothing(evidence: Evidence) -> Finding:
@@ -53,11 +54,9 @@ def _ridge_adds_nothing(evidence: Evidence) -> Finding:
 def _strong_beats_weak(evidence: Evidence) -> Finding:
     gains = []
     for name in GROWTH.values():
-        name += BALANCED
-        errors = evidence.series(name, "l2")
-        weak = growth.as_margins(errors.at(errors.lambdas[:2]), name)
-        strong = growth.as_margins(growth.strong_ridge(evidence, name, "error"), name)
-        gains += [each - weak for each in strong.singly()]
+        margins = growth.margins(evidence, name + BALANCED, "l2", "error")
+        weak = margins.at(margins.lambdas[:2])
+        gains += [each - weak for each in growth.strongest(margins).singly()]
     least = smallest(joined(gains))
     text = f"From weak ridge to strong, Q_k⁻¹ of the mean error gains at least {number(least)}."
     return Finding(least, text, sum(map(len, gains)))
@@ -71,7 +70,7 @@ def _ridge_catches_up(evidence: Evidence) -> Finding:
 
 def _ridge_nears_the_bound(evidence: Evidence) -> Finding:
     first, last = (
-        growth.strong_ridge(evidence, name + BALANCED, TYPICAL) / growth.bound(name)
+        growth.strongest(evidence.series(name + BALANCED, "l2", TYPICAL)) / growth.bound(name)
         for name in (_SMALLEST, _LARGEST)
     )
     text = (
@@ -83,7 +82,7 @@ def _ridge_nears_the_bound(evidence: Evidence) -> Finding:
 
 def _mean_error_nears_the_bound(evidence: Evidence) -> Finding:
     name = _LARGEST + BALANCED
-    margins = growth.as_margins(growth.strong_ridge(evidence, name, "error"), name)
+    margins = growth.strongest(growth.margins(evidence, name, "l2", "error"))
     most = largest_size(margins / growth.bound(name) - 1)
     return Finding(most, f"Q_k⁻¹ of its mean error is within {percents(most)} of it.", len(margins))
 
