@@ -24,7 +24,8 @@ def main(folder):
     curves.to_csv(
         REFERENCE / "curves.csv.gz", index=False, float_format="%.6g", compression=packing
     )
-    reductions = read_frame(next(folder.rglob("reductions.h5")))
+    files = pd.read_csv(folder / "results/paper/tables/files.csv")
+    reductions = read_frame(folder / files.query("rule == 'reductions'")["file"].iloc[0])
     reductions.to_csv(
         REFERENCE / "reductions.csv.gz", index=False, float_format="%.9g", compression=packing
     )

@@ -5,8 +5,12 @@ theorems speak of a typical trial, and so does the mean of each trial's Q_k⁻¹
 error is lower, since the worst trial decides it.
 """
 
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+from scipy.special import ndtri
+
+from onebit.metrics import q_k
 from onebit.paper.evidence import PENALTIES, Evidence, Key, Series, Untested
 from onebit.paper.experiments import MIXTURES
 from onebit.paper.intervals import Estimates, joined
@@ -15,6 +19,23 @@ from onebit.theory.limit import margin_bound
 TYPICAL = "typical_margin"
 _STRONGEST = 3  # so many of ridge's largest λ stand for λ → ∞
 _STRONG = 1e6
+_QUANTILES = ndtri((np.arange(50) + 0.5) / 50)
+
+
+def errors(evidence: Evidence, experiment: str, penalty: str) -> Series:
+    """A few trials may all miss the rare large error that would decide their mean.
+
+    Their margins are far less skewed. So the standard error is at least what normal margins, with
+    the mean and spread of theirs, would give.
+    """
+    simulated = evidence.series(experiment, penalty)
+    typical = evidence.series(experiment, penalty, TYPICAL)
+    if np.isinf(typical.stderr).any():
+        return simulated
+    root_of_trials = np.sqrt(evidence.used[Key(experiment, penalty, TYPICAL)])
+    possible = typical.value + _QUANTILES[:, None] * typical.stderr * root_of_trials
+    spread = q_k(possible.clip(0), MIXTURES[experiment].k).std(axis=0)
+    return replace(simulated, stderr=np.maximum(simulated.stderr, spread / root_of_trials))
 
 
 def margins(evidence: Evidence, experiment: str, penalty: str, quantity: str) -> Series:
@@ -22,14 +43,14 @@ def margins(evidence: Evidence, experiment: str, penalty: str, quantity: str) ->
     typical = evidence.series(experiment, penalty, TYPICAL)
     if quantity == TYPICAL:
         return typical
-    errors = evidence.series(experiment, penalty)
-    of_mean = errors.margins(MIXTURES[experiment].k)
+    mean = evidence.series(experiment, penalty)
+    of_mean = mean.margins(MIXTURES[experiment].k)
     # A mean that one trial decides has a standard error as large as itself. Its margin is then
     # as uncertain as that of a single trial.
-    dominance = np.minimum(errors.stderr / np.maximum(errors.value, 1e-300), 1)
+    dominance = np.minimum(mean.stderr / np.maximum(mean.value, 1e-300), 1)
     of_one_trial = typical.stderr * np.sqrt(evidence.used[Key(experiment, penalty, TYPICAL)])
     stderr = np.maximum(of_mean.stderr, dominance * of_one_trial)
-    return Series(of_mean.value, stderr, errors.lambdas)
+    return Series(of_mean.value, stderr, mean.lambdas)
 
 
 def strongest(ridge: Series) -> Series:
@@ -65,4 +86,4 @@ def margin_ratios(evidence: Evidence, experiment: str, penalty: str, quantity: s
 def distance(evidence: Evidence, experiment: str, penalty: str) -> Estimates:
     """Between the simulated error and the predicted one, on average over the large λ."""
     predicted = _predicted(evidence, experiment, penalty)
-    return abs(evidence.series(experiment, penalty).at(predicted.lambdas) - predicted).mean()
+    return abs(errors(evidence, experiment, penalty).at(predicted.lambdas) - predicted).mean()

@@ -17,7 +17,6 @@ from onebit.plots.looks import look_of
 from onebit.plots.series import Curve
 
 _SAMPLINGS = {BALANCED: "exact counts", "": "independent labels"}
-_NUDGES = dict(zip(PENALTIES, (0.9, 1, 1.11), strict=True))  # so that their bars do not overlap
 _BOUND: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.7}
 _MEAN_ERROR: dict[str, Any] = {"markerfacecolor": "white"}
 
@@ -27,7 +26,10 @@ def as_n_grows(curves: list[Curve]) -> Chart:
         curve.rows.assign(experiment=curve.experiment, penalty=curve.penalty) for curve in curves
     ]
     evidence = Evidence(pd.concat(rows, ignore_index=True))
-    chart = Chart.grid(3, 2, 5, sharex=True, sharey="row")
+    chart = Chart.grid(3, 2, 5, sharex=True)
+    for row in range(3):
+        chart.panels[row, 1].sharey(chart.panels[row, 0])
+        chart.panels[row, 1].tick_params(labelleft=False)
     for column, (suffix, sampling) in enumerate(_SAMPLINGS.items()):
         best, errors, ratios = (chart.panels[row, column] for row in range(3))
         for penalty in PENALTIES:
@@ -35,13 +37,15 @@ def as_n_grows(curves: list[Curve]) -> Chart:
             _at_large_lambdas(chart, errors, ratios, evidence, suffix, penalty)
         best.plot(list(GROWTH), list(map(growth.bound, GROWTH.values())), **_BOUND)
         ratios.axhspan(0.85, 1.15, color="0.92", linewidth=0, zorder=0)
+        ratios.set_ylim(0, 1.2)
         ratios.axhline(1, **_BOUND)
         ratios.set(xscale="log", xlabel="training rows, n")
         ratios.set_xticks(list(GROWTH), list(map(str, GROWTH)))
         ratios.minorticks_off()
-        for axes in (best, errors, ratios):
-            title(axes, sampling)
-    chart.panels[0, 0].set_ylabel("best typical margin")
+        title(best, sampling)
+        title(errors, sampling)
+        title(ratios, sampling)
+    chart.panels[0, 0].set_ylabel("typical margin")
     percent_axis(chart.panels[1, 0], "distance from the\npredicted error")
     percent_axis(chart.panels[2, 0], "margin, as a share\nof the prediction")
     chart.key("the paper's limit", 1, **_BOUND)
@@ -68,7 +72,7 @@ def _at_large_lambdas(
     names = [GROWTH[n] + suffix for n in sizes]
     distances = [growth.distance(evidence, name, penalty) for name in names]
     _draw(chart, errors, sizes, distances, (suffix, penalty, "distance"), linestyle="-")
-    for quantity, style in (TYPICAL, {"linestyle": "-"}), ("error", _MEAN_ERROR):
+    for quantity, style in ("error", _MEAN_ERROR), (TYPICAL, {"linestyle": "-"}):
         farthest = []
         for name in names:
             shares = growth.margin_ratios(evidence, name, penalty, quantity)
@@ -103,5 +107,5 @@ def _draw(
             "stderr": [each.stderr[0] for each in found],
         }
     )
-    chart.points(axes, rows["n"] * _NUDGES[penalty], rows, look_of(penalty), **style)
+    chart.points(axes, sizes, rows, look_of(penalty), **style)
     chart.record(rows, penalty=penalty, quantity=quantity)

@@ -20,7 +20,7 @@ _LEMMA = replace(_SANDWICH, d=_SANDWICH.d // 3, n=_SANDWICH.n // 3)
 _LEMMA_LAMBDAS = {"l2": [1.0, 1e3], "l1": [1.0, 20], "linf": [10, 1e3]}
 _SANDWICH_LAMBDAS = {"l2": [1e2, 1e4, 1e5], "l1": [10.0, 50, 150], "linf": [1e3, 1e4, 3e4]}
 _LEMMA_TRIALS = 300
-_SANDWICH_TRIALS = 20
+_SANDWICH_TRIALS = 80
 _SMALL_RHO = 0.01  # times nσ²
 
 

@@ -109,7 +109,8 @@ def _data(used: Mapping[Key, int]) -> str:
     for sampling, words in ("iid", "independent labels"), ("balanced", "exact counts"):
         keys = [key for key in used if EXPERIMENTS[key.experiment].sampling == sampling]
         if keys:
-            names = list(dict.fromkeys(key.experiment for key in keys))
+            experiments = {key.experiment for key in keys}
+            names = [name for name in EXPERIMENTS if name in experiments]
             parts.append(
                 f"{some_of(names, len(names))}, with {words}{_trials(map(used.get, keys))}"
             )

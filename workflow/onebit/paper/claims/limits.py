@@ -43,7 +43,7 @@ def _added_error(evidence: Evidence, name: str) -> Estimates:
     """Strong ridge's, over the least of the other penalties."""
     rivals = growth.rivals(evidence, name, "error")
     best = rivals.singly()[rivals.value.argmin()]
-    return growth.strongest(evidence.series(name, "l2")).mean() - best
+    return growth.strongest(growth.errors(evidence, name, "l2")).mean() - best
 
 
 def _ridge_adds_nothing(evidence: Evidence) -> Finding:

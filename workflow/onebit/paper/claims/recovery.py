@@ -53,8 +53,10 @@ def _ridge_nears_the_limit(evidence: Evidence) -> Finding:
         if limit < 1.2 * _limit(replace(mixture, c=0)):
             best = _best(evidence, name + RECOVERED, "l2")
             excess.append(best - 1.3 * limit)
-            texts.append(f"{error(best)} at σ = {mixture.sigma:g}, against {percent(limit)}")
-    text = f"On recovered labels, ridge errs beside the least possible error: {'; '.join(texts)}."
+            texts.append(
+                f"{error(best)} at σ = {mixture.sigma:g}, where the limit is {percent(limit)}"
+            )
+    text = f"On recovered labels, ridge errs {'; '.join(texts)}."
     return Finding(largest(joined(excess)), text, len(excess))
 
 

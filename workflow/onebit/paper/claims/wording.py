@@ -12,7 +12,7 @@ def percent(share: float) -> str:
     if 0 < share < 1e-5:
         return "under 0.001%"
     if abs(share) < 1e-3:
-        return f"{100 * share:.1g}%"
+        return f"{100 * share:.2g}%"
     return f"{100 * share:.1f}%"
 
 
@@ -35,6 +35,8 @@ def points(interval: Interval) -> str:
 
 
 def number(interval: Interval, unit: str = "") -> str:
+    if 0 < interval.high < 1e-3:
+        return f"under 0.001{unit}"
     return _with_ends(interval, lambda value: f"{value:z.3g}".replace("-", "−"), unit)
 
 
