@@ -10,8 +10,24 @@ from onebit.paper.evidence import Evidence
 from support import ROOT
 
 CLAIMS = {claim.id: claim for claims in KINDS.values() for claim in claims}
-FAILING = set()
-INCONCLUSIVE = set()
+FAILING = {
+    "sparse_when_noisier",
+    "linf_to_the_end",
+    "sparsified_small_lambda",
+    "boundary_measured",
+}
+INCONCLUSIVE = {
+    "prediction_l2",
+    "lemma",
+    "ridge_mean_error",
+    "mnist_any_c",
+    "universality",
+    "ridge_denominator",
+    "figure7_caption",
+    "few_weights_left",
+    "mnist_iid",
+    "recovery_nears_limit",
+}
 VERDICTS = dict.fromkeys(CLAIMS, "holds")
 VERDICTS |= dict.fromkeys(FAILING, "does not hold") | dict.fromkeys(INCONCLUSIVE, "inconclusive")
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from onebit.metrics import q_k
-from onebit.paper.claims.judging import Condition
+from onebit.paper.claims.conditions import Condition
 from onebit.paper.intervals import (
     Estimates,
     Interval,

@@ -52,8 +52,13 @@ FAULTS = {
     "l1 and linf swapped": swapped("l1", "linf"),
     "ten times the non-zeros": tenfold_share,
 }
-# These claims stay true of the spoilt results.
-SURVIVORS = {}
+# Eq. 10 links any classifier's error with its margin, so it stays true when both are swapped.
+# Errors near 80% with their old standard errors leave one claim inconclusive.
+SURVIVORS = {
+    "l2 and l1 swapped": {"q_k"},
+    "l2 and linf swapped": {"q_k"},
+    "errors near 80%": {"recovery_mnist"},
+}
 
 
 def spoilt(fault):
@@ -61,15 +66,19 @@ def spoilt(fault):
     stored = stored_evidence()
     table = stored.curves.copy()
     positions = table.groupby(list(Key._fields)).indices
-    values = table["value"].to_numpy().copy()
-    curves = {Key(*key): values[rows] for key, rows in positions.items() if "simulation" in key}
     changed = set()
-    for key, before in curves.items():
-        after = FAULTS[fault](curves, key, before)
-        if after is not None:
-            values[positions[key]] = after
-            changed.add(key)
-    return Evidence(table.assign(value=values), stored.published, stored.reductions), changed
+    # The other faults leave the standard errors as they were, which makes them harder to see.
+    for column in ("value", "stderr") if "swapped" in fault else ("value",):
+        values = table[column].to_numpy().copy()
+        curves = {Key(*key): values[rows] for key, rows in positions.items() if "simulation" in key}
+        for key, before in curves.items():
+            after = FAULTS[fault](curves, key, before)
+            if after is not None:
+                is_constant = key.quantity in _DENSE and column == "stderr"
+                values[positions[key]] = 0 if is_constant else after
+                changed.add(key)
+        table[column] = values
+    return Evidence(table, stored.published, stored.reductions), changed
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ def margins(evidence: Evidence, experiment: str, penalty: str, quantity: str) ->
     of_mean = mean.margins(MIXTURES[experiment].k)
     # A mean that one trial decides has a standard error as large as itself. Its margin is then
     # as uncertain as that of a single trial.
-    dominance = np.minimum(mean.stderr / np.maximum(mean.value, 1e-300), 1)
+    dominance = np.minimum(mean.stderr, mean.value) / np.maximum(mean.value, 1e-300)
     of_one_trial = typical.stderr * np.sqrt(evidence.used[Key(experiment, penalty, TYPICAL)])
     stderr = np.maximum(of_mean.stderr, dominance * of_one_trial)
     return Series(of_mean.value, stderr, mean.lambdas)

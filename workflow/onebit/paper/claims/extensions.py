@@ -5,7 +5,8 @@ from math import inf
 
 import numpy as np
 
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.wording import error, points
 from onebit.paper.evidence import PENALTIES, Evidence
 from onebit.paper.experiments import PLOTTED, PROOFS

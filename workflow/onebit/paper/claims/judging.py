@@ -1,51 +1,26 @@
-"""A claim is a few conditions. Each holds or fails only if its whole interval says so."""
+"""A claim is a few conditions, and its verdict is that of the worst."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
 
 from onebit.common.words import some_of
-from onebit.paper.claims.wording import percent, points
-from onebit.paper.evidence import Evidence, Key, Series, Untested
+from onebit.paper.claims.conditions import (
+    FAILS,
+    HOLDS,
+    INCONCLUSIVE,
+    NOT_TESTED,
+    Condition,
+    Finding,
+)
+from onebit.paper.claims.soundness import inherited
+from onebit.paper.evidence import Evidence, Key, Untested
 from onebit.paper.experiments import EXPERIMENTS
-from onebit.paper.intervals import Estimates, Interval, Z, joined, largest
-
-HOLDS = "holds"
-FAILS = "does not hold"
-INCONCLUSIVE = "inconclusive"
-NOT_TESTED = "not tested"
+from onebit.paper.intervals import Interval
 
 _OWN_DRAWS = "draws of two classes, with exact counts"  # of the reduced problems
 
 Row = dict[str, str | float]
-
-
-class Finding(NamedTuple):
-    """The number that is judged, a whole sentence about it, and how many points lie behind it."""
-
-    interval: Interval
-    text: str
-    points: int = 1
-
-
-@dataclass(frozen=True)
-class Condition:
-    """What `measure` finds must lie within `bounds`, as `criterion` says in words."""
-
-    criterion: str
-    bounds: tuple[float, float]
-    measure: Callable[[Evidence], Finding]
-
-    def verdict(self, found: Interval) -> str:
-        low, high = self.bounds
-        if low <= found.low and found.high <= high:
-            return HOLDS
-        if found.high < low or high < found.low:
-            return FAILS
-        return INCONCLUSIVE
 
 
 @dataclass(frozen=True)
@@ -65,15 +40,15 @@ class Claim:
         conditions = list(self.conditions)
         try:
             findings = [condition.measure(evidence) for condition in conditions]
+            for condition in inherited(evidence):
+                findings.append(condition.measure(evidence))
+                conditions.append(condition)
         except Untested as missing:
             unknown = Interval(math.nan, math.nan, math.nan)
             findings = [Finding(unknown, f"It needs {missing}.", 0)]
             verdicts = [NOT_TESTED]
             data = ""
         else:
-            if evidence.minimised:
-                conditions += _SOUND_CURVES
-                findings += [condition.measure(evidence) for condition in _SOUND_CURVES]
             data = _data(evidence.used) or _OWN_DRAWS
             pairs = zip(conditions, findings, strict=True)
             verdicts = [condition.verdict(found.interval) for condition, found in pairs]
@@ -124,48 +99,3 @@ def _trials(counts: Iterable[int | None]) -> str:
     if len(simulated) > 1:
         return f" and {simulated[0]} to {simulated[-1]} trials"
     return " and one trial" if simulated == [1] else f" and {simulated[0]} trials"
-
-
-def _valley(errors: Series) -> Interval:
-    """Its depth, less each step that leads away from the best λ downhill."""
-    best = errors.value.argmin()
-    worst = errors.value.argmax()
-    towards_best = np.where(np.arange(len(errors) - 1) < best, 1, -1)
-    wrong_way = towards_best * np.diff(errors.value)
-    chance = Z * np.hypot(errors.stderr[:-1], errors.stderr[1:])
-    depth = errors.value[worst] - errors.value[best]
-    reach = Z * np.hypot(errors.stderr[worst], errors.stderr[best])
-    value = depth - np.maximum(wrong_way, 0).sum()
-    return Interval(value, value - reach, depth - np.maximum(wrong_way - chance, 0).sum() + reach)
-
-
-def _shallowest_valley(evidence: Evidence) -> Finding:
-    valleys = {key: _valley(errors) for key, errors in evidence.minimised.items()}
-    key = min(valleys, key=lambda each: valleys[each].value)
-    depth = Interval(*np.min(list(valleys.values()), axis=0))
-    text = f"The valley of {key.experiment} with {key.penalty} is {points(depth)} deep."
-    return Finding(depth, text, len(valleys))
-
-
-def _worse_than_guessing(evidence: Evidence) -> Finding:
-    excess: Estimates = joined(
-        errors - (1 - 1 / EXPERIMENTS[key.experiment].k)
-        for key, errors in evidence.minimised.items()
-    )
-    worst = max(errors.value.max() for errors in evidence.minimised.values())
-    return Finding(largest(excess), f"A curve reaches an error of {percent(worst)}.", len(excess))
-
-
-# A best error is blind to the rest of its curve, which could be constant, shuffled or impossible.
-_SOUND_CURVES = [
-    Condition(
-        "A best λ counts only if its curve is one valley, at least two points deep.",
-        (0.02, math.inf),
-        _shallowest_valley,
-    ),
-    Condition(
-        "That curve is never over ten points worse than guessing.",
-        (-math.inf, 0.1),
-        _worse_than_guessing,
-    ),
-]

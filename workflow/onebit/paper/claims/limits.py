@@ -4,7 +4,8 @@ from functools import partial
 from math import inf
 
 from onebit.paper import growth
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.wording import NAMES, number, percents, points
 from onebit.paper.evidence import PENALTIES, Evidence
 from onebit.paper.experiments import BALANCED, GROWTH

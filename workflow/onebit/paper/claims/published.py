@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.wording import number, percent, points
 from onebit.paper.evidence import Evidence
 from onebit.paper.experiments import BALANCED

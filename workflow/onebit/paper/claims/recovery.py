@@ -5,7 +5,8 @@ from math import inf
 
 from onebit.common.words import some_of
 from onebit.datasets.mixture import Mixture
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.wording import error, number, percent, points
 from onebit.paper.evidence import Evidence, Series
 from onebit.paper.experiments import CLASSIFIERS, NOISIER, RECOVERED

@@ -6,12 +6,14 @@ from math import inf
 import numpy as np
 
 from onebit.metrics import q_k
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.limits import mean_error_within, with_exact_counts
 from onebit.paper.claims.published import mean_ratio
 from onebit.paper.claims.results import (
     ONE_BIT,
     SPARSE,
+    STRONG_RIDGE,
     TWICE_THE_NOISE,
     best_on_mnist,
     listed,
@@ -44,9 +46,9 @@ def _lower_bound(evidence: Evidence) -> Finding:
 
 def _bound_is_reached(evidence: Evidence) -> Finding:
     simulated, predicted = _ridge_and_prediction(evidence)
-    last = [5000, 8000, _END_OF_PLOTS]
-    most = largest_size(simulated.at(last) - predicted.at(last))
-    return Finding(most, f"From λ = 5,000 to 10,000 they are up to {points(most)} apart.", 3)
+    most = largest_size(simulated.at(STRONG_RIDGE) - predicted.at(STRONG_RIDGE))
+    text = f"From λ = 1,000 to 10,000, ridge is up to {points(most)} from its prediction."
+    return Finding(most, text, len(STRONG_RIDGE))
 
 
 def _linf_keeps_its_error(evidence: Evidence) -> Finding:
@@ -149,7 +151,7 @@ REMARKS = [
                 _lower_bound,
             ),
             Condition(
-                "They are within one point from λ = 5,000 to the end of the plot.",
+                "They are within one point from λ = 1,000 to the end of the plot.",
                 (0, 0.01),
                 _bound_is_reached,
             ),

@@ -5,7 +5,8 @@ from functools import partial
 from math import inf
 
 from onebit.common.words import some_of
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.wording import error, number, percent, percents, points
 from onebit.paper.evidence import Evidence, Series, Untested
 from onebit.paper.experiments import MIXTURES, NOISIER, PLOTTED, PUBLISHED_MNIST, SPARSITY
@@ -19,6 +20,7 @@ MNIST_MODELS = {
 SPARSE = ("l1", "error")
 ONE_BIT = ("linf", "error_one_bit")
 TWICE_THE_NOISE = next(iter(NOISIER))
+STRONG_RIDGE = (1000, 5000, 8000, 10_000)  # the largest λ of the paper's plots
 _LOW_ERROR = 0.01
 _FIGURE_OF = dict(zip(PLOTTED, (2, 6, 6), strict=True))
 
@@ -32,6 +34,8 @@ def near_ridge(
     apart = largest_size(ours - ridge)
     if len(names) == 1:
         text = f"{subject} err {error(ours)} at their best λ, where ridge errs {error(ridge)}."
+    elif apart.high < 0.001:
+        text = f"{subject} come within a tenth of a point of ridge's error, each at its best λ."
     else:
         text = f"{subject} come within {points(apart)} of ridge's error, each at its best λ."
     return Finding(apart, text, len(names))
@@ -46,6 +50,19 @@ def _near_ridge_as_plotted(evidence: Evidence, model: tuple[str, str], called: s
     except Untested:
         return found
     return found._replace(text=f"{found.text} {noisier.text}")
+
+
+def _ridge_is_as_plotted(evidence: Evidence) -> Finding:
+    errors = joined(evidence.series(name, "l2").at(STRONG_RIDGE) for name in PLOTTED)
+    text = f"From λ = 1,000 to 10,000, ridge errs at most {error(errors)}."
+    return Finding(largest(errors), text, len(errors))
+
+
+_BASELINE = Condition(
+    "Ridge errs at most 1% from λ = 1,000 to 10,000, as it does in the plots.",
+    (-inf, _LOW_ERROR),
+    _ridge_is_as_plotted,
+)
 
 
 def _shares_at_best(evidence: Evidence, model: tuple[str, str], share: str) -> list[Series]:
@@ -133,6 +150,7 @@ CLAIMS = [
                 partial(_near_ridge_as_plotted, model=SPARSE, called="sparse weights"),
             ),
             Condition("At most a fifth of those weights are not zero.", (0, 0.2), _is_sparse),
+            _BASELINE,
         ],
     ),
     Claim(
@@ -152,6 +170,7 @@ CLAIMS = [
                 (0.8, inf),
                 _has_two_values,
             ),
+            _BASELINE,
         ],
     ),
     *(_sparsity_claim(name, factor) for name, factor in SPARSITY.items()),

@@ -5,7 +5,8 @@ from math import inf
 import pandas as pd
 
 from onebit.paper import reduced
-from onebit.paper.claims.judging import Claim, Condition, Finding
+from onebit.paper.claims.conditions import Condition, Finding
+from onebit.paper.claims.judging import Claim
 from onebit.paper.claims.limits import LARGE_LAMBDA
 from onebit.paper.claims.wording import error, number, percent, percents
 from onebit.paper.evidence import Evidence, Untested
