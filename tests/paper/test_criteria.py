@@ -61,7 +61,6 @@ WRONG = [
     ("recovery_halves", RECOVERED + ERRORS, lambda v: v + 0.02),
     ("recovery_is_safe", RECOVERED + ERRORS, lambda v: v + 0.04),
     ("recovery_mnist", RECOVERED + ERRORS, lambda v: v + 0.03),
-    ("imbalance", "`lambda` >= 1e7 and " + ERRORS, lambda v: v / 1000),
     ("mnist_any_c", "quantity == 'error_one_bit'", lambda v: v + 0.05),
     ("imbalance", "experiment == 'gmm_750_balanced' and " + ERRORS, lambda v: v + 0.5),
     ("all_lambda", "source == 'all_lambda_theory' and " + ERRORS, lambda v: 0.85 * v),

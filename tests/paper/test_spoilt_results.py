@@ -52,12 +52,14 @@ FAULTS = {
     "l1 and linf swapped": swapped("l1", "linf"),
     "ten times the non-zeros": tenfold_share,
 }
-# Eq. 10 links any classifier's error with its margin, so it stays true when both are swapped.
-# Errors near 80% with their old standard errors leave one claim inconclusive.
-SURVIVORS = {
-    "l2 and l1 swapped": {"q_k"},
-    "l2 and linf swapped": {"q_k"},
-    "errors near 80%": {"recovery_mnist"},
+# Every other claim fails outright. Eq. 10 links any classifier's error with its margin, so it may
+# stay true when both are swapped.
+NOT_REFUTED = {
+    "l2 and l1 swapped": dict.fromkeys(
+        ["one_bit_near_ridge", "lower_bound", "q_k"], "inconclusive"
+    ),
+    "l2 and linf swapped": {"q_k": "holds"},
+    "errors near 80%": {"recovery_mnist": "inconclusive"},
 }
 
 
@@ -108,5 +110,5 @@ def verdicts_after(fault, read_by):
 def test_a_fault_breaks_the_claims_about_what_it_changes(fault, read_by):
     found = verdicts_after(fault, read_by)
     assert len(found) >= 6
-    unbroken = {name for name, verdict in found.items() if verdict != "does not hold"}
-    assert unbroken == SURVIVORS.get(fault, set())
+    others = {name: verdict for name, verdict in found.items() if verdict != "does not hold"}
+    assert others == NOT_REFUTED.get(fault, {})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from math import inf
 
+from onebit.common.arrays import Floats
 from onebit.common.words import some_of
 from onebit.paper.claims.conditions import Condition, Finding
 from onebit.paper.claims.judging import Claim
@@ -84,17 +85,21 @@ def _has_two_values(evidence: Evidence) -> Finding:
     return Finding(fewest, text, 3)
 
 
+def _most_sparsity(errors: Floats, shares: Floats) -> float:
+    kept = shares[errors <= _LOW_ERROR].min(initial=1)
+    return 1 / kept if kept > 0 else inf
+
+
 def _sparsification(evidence: Evidence, name: str) -> Finding:
     """The interval's ends are at the λ that surely, and that possibly, keep the error low."""
     errors = evidence.whole_curve(name, "l1")
     shares = evidence.series(name, "l1", "nonzero_share")
 
-    def factor(stderrs: float) -> float:
-        is_low = errors.value + stderrs * errors.stderr <= _LOW_ERROR
-        kept = (shares.value + stderrs * shares.stderr)[is_low].min(initial=1)
-        return 1 / kept if kept > 0 else inf
-
-    found = Interval(factor(0), factor(Z), factor(-Z))
+    found = Interval(
+        _most_sparsity(errors.value, shares.value),
+        _most_sparsity(errors.value + Z * errors.stderr, shares.value + Z * shares.stderr),
+        _most_sparsity(errors.value - Z * errors.stderr, shares.value - Z * shares.stderr),
+    )
     text = (
         f"With {MIXTURES[name].d:,} features, ℓ₁ leaves {number(found, ' times')} fewer weights "
         f"and still errs at most {_LOW_ERROR:.0%}."
