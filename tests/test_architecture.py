@@ -126,7 +126,8 @@ def test_a_stage_depends_on_no_code_that_it_does_not_need():
     assert not parts(tracked("dataset")) & {"solvers", "theory", "metrics", "plots", "readers"}
     assert not parts(tracked("solve")) & {"theory", "metrics", "plots", "readers"}
     assert not parts(tracked("theory")) & {"plots", "readers"}
-    assert [stage for stage in STAGES if "plots" in parts(tracked(stage))] == ["figure"]
+    # The report follows the figures anyway.
+    assert [stage for stage in STAGES if "plots" in parts(tracked(stage))] == ["figure", "report"]
     assert not any({"config", "runner"} & parts(tracked(stage)) for stage in STAGES)
 
 

@@ -44,7 +44,8 @@ def test_the_first_screen_compares_the_models(project):
 def test_links_lead_to_the_models_and_tables(project):
     with opened(project.results / "report.html") as page:
         links = page.eval_on_selector_all(
-            "section a:not([download])", "all => all.map(a => [a.innerText, a.pathname])"
+            "section a:not([download], [href^='#'])",
+            "all => all.map(a => [a.innerText, a.pathname])",
         )
         # A new tab, since the browser counts a link that becomes a download as a failed request.
         tab = page.context.browser.new_page()

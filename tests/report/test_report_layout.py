@@ -66,7 +66,9 @@ def report(folder, classes=TEN, experiments=("a",), notes=(), **model):
         frame.to_csv(folder / f"{name}.csv", index=False)
     paths = [folder / f"{name}.csv" for name in frames]
     page = folder / "report.html"
-    main(Report("my", (), dict.fromkeys(frames, "a table")), paths, [], page, [])
+    provenance = folder / "provenance.json"
+    provenance.write_text('{"commit": null, "versions": {}}')
+    main(Report("my", (), dict.fromkeys(frames, "a table")), paths, [], [provenance], page, [])
     return page
 
 
@@ -115,9 +117,9 @@ def test_a_printed_table_has_its_header_on_every_page(tmp_path):
 def test_numbers_do_not_break_at_their_exponent(tmp_path):
     text = " ".join(f"{'x' * length} 1.25e-07" for length in range(1, 40))
     claim = dict.fromkeys(["claim", "where", "stated", "ours", "criterion"], text)
-    claim |= {"id": "a", "kind": "result", "verdict": "holds"}
+    claim |= {"id": "a", "kind": "result", "verdict": "holds", "figures": "", "data": ""}
     claims = tmp_path / "claims.html"
-    write_page(claims, "claims.html", claims=[claim], figures=[])
+    write_page(claims, "claims.html", claims=[claim])
     for path in claims, report(tmp_path, notes=[(text, "note")]):
         with opened(path) as page:
             page.set_viewport_size({"width": 390, "height": 844})

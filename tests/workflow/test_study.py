@@ -112,7 +112,7 @@ def test_cvxpy_alone_gives_the_same_curves_and_layout(project, tmp_path):
     ours, theirs = (p.table("curves").query("source == 'simulation'") for p in (other, project))
     theirs = theirs[theirs["experiment"] == "été 1"]
     both = ours.merge(theirs, on=["penalty", "lambda", "quantity"])
-    assert len(both) == 4
+    assert len(both) == 5
     assert both["value_x"].tolist() == pytest.approx(both["value_y"].tolist(), rel=1e-4)
     for path in [*other.cached("weights"), *project.cached("weights")]:
         with h5py.File(path) as file:

@@ -130,7 +130,7 @@ class ExperimentConfig(Section):
     )
     trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's.")
     trials_factor: Positive = Field(
-        1, le=100, description="Multiplies the study's `trials`, to give it more or fewer."
+        1.0, le=100, description="Multiplies the study's `trials`, to give it more or fewer."
     )
     solver: Solver | None = Field(None, description="Overrides the study's.")
     sweep: sweeps.Sweep = Field(
