@@ -41,6 +41,7 @@ def test_ten_kills_change_no_table_and_keep_finished_work(tmp_path):
     troubled.snakemake("tables")
     assert troubled.tables() == calm.tables()
     # Only a file that a running job had just written, two at most a kill, may be made again.
+    # The next run may be killed before it gets to that file, so the counts are added up.
     redone.append(len(written - troubled.cached().items()))
-    assert max(redone) <= 2
+    assert (np.cumsum(redone) <= 2 * np.arange(len(redone))).all()
     assert sum(redone) < len(written) / 2
