@@ -7,8 +7,8 @@ import pytest
 from exports import header_bytes, in_c, in_onnx
 from onebit.cache import storage
 from onebit.classifier import load
-from onebit.classifier.c_header import c_header
-from onebit.classifier.onnx_file import onnx_file
+from onebit.classifier.export.c_header import c_header
+from onebit.classifier.export.onnx_file import onnx_file
 from support import ROOT
 
 RELEASED = sorted((ROOT / "tests" / "released").iterdir())

@@ -7,8 +7,8 @@ import pytest
 
 from exports import in_c, in_onnx
 from onebit.classifier import CompactClassifier, load
-from onebit.classifier.c_header import c_header
-from onebit.classifier.onnx_file import onnx_file
+from onebit.classifier.export.c_header import c_header
+from onebit.classifier.export.onnx_file import onnx_file
 from onebit.errors import InputError
 from support import ROOT, blobs, code_blocks, onebit
 

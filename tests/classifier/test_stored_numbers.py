@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from exports import in_c, in_onnx
-from onebit.classifier.c_header import c_header
+from onebit.classifier.export.c_header import c_header
+from onebit.classifier.export.onnx_file import onnx_file
 from onebit.classifier.model import Model
-from onebit.classifier.onnx_file import onnx_file
 from onebit.classifier.packing import BFLOAT16, FLOAT8, pack_scales, unpack_scales
 
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from onebit.classifier.calibration import _best_floor
-from onebit.classifier.candidates import Size
 from onebit.classifier.fitting import Fit
-from onebit.classifier.least_squares import least_squares
-from onebit.classifier.problem import Problem
-from onebit.classifier.softmax import Softmax
+from onebit.classifier.training.calibration import _best_floor
+from onebit.classifier.training.candidates import Size
+from onebit.classifier.training.least_squares import least_squares
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.softmax import Softmax
 from onebit.common.sizes import Budget
 from support import blobs, run
 

@@ -14,8 +14,8 @@ from sklearn.datasets import make_classification
 
 from exports import in_c, in_onnx
 from onebit.classifier import CompactClassifier, load
-from onebit.classifier.candidates import Size
-from onebit.classifier.trainer import Trainer
+from onebit.classifier.training.candidates import Size
+from onebit.classifier.training.trainer import Trainer
 from onebit.errors import InputError
 from onebit.features import encoding
 from onebit.readers import limits

@@ -82,12 +82,12 @@ def _export(given: argparse.Namespace) -> None:
 
     model = load(given.model)
     if given.output.suffix == ".h":
-        from onebit.classifier.c_header import c_header
+        from onebit.classifier.export.c_header import c_header
 
         check_replaceable(given.output, "C header")
         content = c_header(model, given.output.stem).encode()
     elif given.output.suffix == ".onnx":
-        from onebit.classifier.onnx_file import onnx_file
+        from onebit.classifier.export.onnx_file import onnx_file
 
         check_replaceable(given.output, "ONNX file")
         content = onnx_file(model)

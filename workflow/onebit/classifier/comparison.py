@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onebit.classifier.candidates import Candidate
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
-from onebit.classifier.trainer import Trainer
+from onebit.classifier.training.candidates import Candidate
+from onebit.classifier.training.trainer import Trainer
 from onebit.common.sizes import Budget
 
 

@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from onebit.classifier import training_notes
 from onebit.classifier.assessment import Assessment
-from onebit.classifier.candidates import Candidate, Size
 from onebit.classifier.label_check import LabelCheck, check_labels
-from onebit.classifier.magnitudes import check_largest, check_units
 from onebit.classifier.model import Model
-from onebit.classifier.preparation import Preparation, Spread
-from onebit.classifier.problem import Problem
 from onebit.classifier.stored_arrays import Storage, bytes_for_gaps
-from onebit.classifier.trainer import Trainer
+from onebit.classifier.training import notes as training_notes
+from onebit.classifier.training.candidates import Candidate, Size
+from onebit.classifier.training.magnitudes import check_largest, check_units
+from onebit.classifier.training.preparation import Preparation, Spread
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.trainer import Trainer
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.common.notes import Note
 from onebit.common.randomness import Stream, generator

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.calibration import calibrate
+from onebit.classifier.training.calibration import calibrate
 from onebit.common.arrays import Floats, Integers, Labels
 
 

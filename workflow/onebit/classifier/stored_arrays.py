@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onebit.classifier.candidates import Candidate, Size
 from onebit.classifier.model import FORMAT_VERSION, LARGEST_32_BIT_TERMS
 from onebit.classifier.packing import (
     BFLOAT16,
@@ -17,8 +16,9 @@ from onebit.classifier.packing import (
     packed_bytes,
     unpack_scales,
 )
-from onebit.classifier.preparation import Preparation
-from onebit.classifier.weights import FINAL
+from onebit.classifier.training.candidates import Candidate, Size
+from onebit.classifier.training.preparation import Preparation
+from onebit.classifier.training.weights import FINAL
 from onebit.common.arrays import Floats
 from onebit.features.encoding import Encoding
 

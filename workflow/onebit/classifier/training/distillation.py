@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.adam import Adam
 from onebit.classifier.packing import FLOAT8, pack_scales, unpack_scales
-from onebit.classifier.problem import Problem, softmax
-from onebit.classifier.weights import Factored, Float32s, Stack
+from onebit.classifier.training.adam import Adam
+from onebit.classifier.training.problem import Problem, softmax
+from onebit.classifier.training.weights import Factored, Float32s, Stack
 from onebit.common.arrays import Integers
 
 # The distance between levels at the start, in units of the weights' root mean square.

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onebit.classifier.calibration import calibrate
-from onebit.classifier.candidates import DENSE, Candidate, Size
-from onebit.classifier.distillation import Distiller
-from onebit.classifier.least_squares import least_squares
 from onebit.classifier.packing import Arrays
-from onebit.classifier.problem import Problem
-from onebit.classifier.softmax import Softmax
 from onebit.classifier.stored_arrays import Storage
-from onebit.classifier.validation import Validation, validate
-from onebit.classifier.weights import FINAL, Factored, Stack
+from onebit.classifier.training.calibration import calibrate
+from onebit.classifier.training.candidates import DENSE, Candidate, Size
+from onebit.classifier.training.distillation import Distiller
+from onebit.classifier.training.least_squares import least_squares
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.softmax import Softmax
+from onebit.classifier.training.validation import Validation, validate
+from onebit.classifier.training.weights import FINAL, Factored, Stack
 from onebit.common.arrays import Floats
 from onebit.compression import sparsify
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from onebit.classifier.random_features import random_layer
-from onebit.classifier.weights import Float32s
+from onebit.classifier.training.weights import Float32s
 from onebit.common.arrays import Floats, Integers
 from onebit.features.preprocessing import varies
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from onebit.classifier.preparation import Spread
+from onebit.classifier.training.preparation import Spread
 from onebit.errors import InputError
 
 _LARGEST_VALUE = 1e30

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.weights import FINAL, Float32s, Stack
+from onebit.classifier.training.weights import FINAL, Float32s, Stack
 from onebit.common.arrays import Floats, Integers
 
 _CHUNK_SCORES = 2**18  # few enough to stay in the processor's cache

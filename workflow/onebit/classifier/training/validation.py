@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.calibration import Calibration, calibrate, label_probabilities
-from onebit.classifier.problem import Problem
-from onebit.classifier.weights import Stack
+from onebit.classifier.training.calibration import Calibration, calibrate, label_probabilities
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.weights import Stack
 from onebit.common.arrays import Floats
 
 # A row's smoothed error is the probability of the wrong classes, at a temperature this many times

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from onebit.classifier import lbfgs
-from onebit.classifier.problem import Problem
-from onebit.classifier.weights import Float32s, Stack
+from onebit.classifier.training import lbfgs
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.weights import Float32s, Stack
 
 _MOST_FEATURES_TO_WHITEN = 2100
 _ROWS_TO_WHITEN = 20_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onebit.classifier.weights import Float32s
+from onebit.classifier.training.weights import Float32s
 
 
 class Adam:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from onebit.classifier.problem import Problem
-from onebit.classifier.weights import FINAL, Stack
+from onebit.classifier.training.problem import Problem
+from onebit.classifier.training.weights import FINAL, Stack
 from onebit.common.arrays import Floats
 from onebit.errors import NumericalError
 from onebit.solvers import solve_path

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onebit.classifier.preparation import Spread
+from onebit.classifier.training.preparation import Spread
 from onebit.common.arrays import Integers
 from onebit.common.notes import Detail, Note, name_rows
 from onebit.common.words import counted, quoted

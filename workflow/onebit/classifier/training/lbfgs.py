@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from onebit.classifier.weights import Float32s
+from onebit.classifier.training.weights import Float32s
 
 Objective = Callable[[Float32s], tuple[float, Float32s]]  # gives its value and gradient
 

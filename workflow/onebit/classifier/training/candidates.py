@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onebit.classifier.validation import Validation
-from onebit.classifier.weights import Factored, Stack
+from onebit.classifier.training.validation import Validation
+from onebit.classifier.training.weights import Factored, Stack
 
 
 class Size(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from onebit.classifier.problem import clipped_exp, softmax
+from onebit.classifier.training.problem import clipped_exp, softmax
 from onebit.common.arrays import Floats, Integers
 
 # Larger sets of scores are sampled down to about this many, but to no fewer rows than this.

@@ -1,0 +1,1 @@
+"""A stored model as a C header or an ONNX file."""

@@ -1,0 +1,1 @@
+"""The steps of training: prepared features, dense models, their compression and validation."""
