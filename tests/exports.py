@@ -52,3 +52,29 @@ def header_bytes(header):
     )
     subprocess.run(["gcc", program, "-o", "size"], cwd=header.parent, check=True)
     return int(subprocess.check_output([header.with_name("size")]))
+
+
+SANITISED = ["-std=c99", "-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all"]
+INTEGER_CALLER = """#include <stdio.h>
+#include "m.h"
+int main(void) {
+    int16_t x[m_feature_count];
+    int32_t out[m_class_count + 1];
+    while (fread(x, sizeof x, 1, stdin)) {
+        m_scores(x, out);
+        out[m_class_count] = m_predict(x);
+        fwrite(out, sizeof out, 1, stdout);
+    }
+    return 0;
+}
+"""
+
+
+def in_integer_c(header, Q):
+    """The scores and the answers of the integer header `m.h`. Any overflow stops the program."""
+    header.with_name("m.c").write_text(INTEGER_CALLER)
+    strict = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["gcc", *SANITISED, *strict, "m.c", "-o", "m"], cwd=header.parent, check=True)
+    printed = subprocess.check_output([header.absolute().with_name("m")], input=Q.tobytes())
+    out = np.frombuffer(printed, np.int32).reshape(len(Q), -1)
+    return out[:, :-1], out[:, -1]

@@ -53,7 +53,7 @@ def test_every_kind_agrees_in_python_numpy_c_and_onnx(size, k, tmp_path):
     assert documented["scores"](np.load(tmp_path / "m.npz"), X) == pytest.approx(
         model.scores(X)[:, -model.shape[1] :], rel=1e-3, abs=1e-3
     )
-    described = {"format_version", "levels", "hidden"}
+    described = {"format_version", "levels", "hidden", "ranges", "whole"}
     numbers = [a for n, a in model.arrays.items() if a.dtype.kind != "U" and n not in described]
     assert fitted.nbytes_ == sum(array.nbytes for array in numbers)
 

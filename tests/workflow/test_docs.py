@@ -46,6 +46,7 @@ def test_the_table_example(tmp_path):
     "module",
     [
         "classifier.estimator",
+        "classifier.export.integer_model",
         "datasets.mixture",
         "metrics.mixture",
         "solvers.solve",

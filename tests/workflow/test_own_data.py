@@ -36,9 +36,8 @@ def test_reloaded_models_give_the_reported_error_with_or_without_the_package(tmp
             continue
         with np.load(path, allow_pickle=False) as arrays:
             X = test[arrays["features"]].to_numpy()
-            numbers = [
-                a for n, a in arrays.items() if a.dtype.kind != "U" and n != "format_version"
-            ]
+            described = {"format_version", "ranges", "whole"}
+            numbers = [a for n, a in arrays.items() if a.dtype.kind != "U" and n not in described]
         assert names["classify"](path, X).tolist() == labels
         assert sum(array.nbytes for array in numbers) == reported.loc[model, "bytes"]
 

@@ -76,28 +76,16 @@ def _classify(given: argparse.Namespace) -> None:
 
 
 def _export(given: argparse.Namespace) -> None:
-    from onebit.classifier import load
-    from onebit.classifier.own_files import check_replaceable
-    from onebit.common.atomic import atomic
+    from onebit.classifier.export.files import export_floats, export_integers
+    from onebit.readers.reading import Reading
 
-    model = load(given.model)
-    if given.output.suffix == ".h":
-        from onebit.classifier.export.c_header import c_header
-
-        check_replaceable(given.output, "C header")
-        content = c_header(model, given.output.stem).encode()
-    elif given.output.suffix == ".onnx":
-        from onebit.classifier.export.onnx_file import onnx_file
-
-        check_replaceable(given.output, "ONNX file")
-        content = onnx_file(model)
+    if given.integer:
+        reading = Reading(header=given.header, decimal=given.decimal)
+        _print(export_integers(given.model, given.output, given.data, reading))
+    elif given.data:
+        raise InputError("--data is only for --integer.")
     else:
-        raise InputError(f"{given.output} must end in .h, for C, or in .onnx.")
-    with atomic(given.output) as scratch:
-        scratch.write_bytes(content)
-    _print(f"Wrote {given.output}, {len(content):,} bytes.\n")
-    if model.input_type == "float64":
-        _print("It takes 64-bit floats, since 32 bits cannot tell this model's inputs apart.\n")
+        _print(export_floats(given.model, given.output))
 
 
 def _clean(given: argparse.Namespace) -> None:
@@ -140,13 +128,16 @@ def _parser() -> argparse.ArgumentParser:
     classify("model", type=Path, help="an exported .npz model")
     classify("table", type=Path, help=f"{_TABLE}; or idx images")
     classify("--probabilities", action="store_true", help="print CSV, with each class's chance")
-    for option in (fit, classify):
-        option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
-        option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
 
     export = command(_export, "write a model as a C header or an ONNX file")
     export("model", type=Path, help="an exported .npz model")
     export("output", type=Path, help="NAME.h or NAME.onnx")
+    export("--integer", action="store_true", help="C with 16-bit inputs, and no floats")
+    export("--data", type=Path, metavar="TABLE", help="compare its answers on these rows")
+
+    for option in (fit, classify, export):
+        option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
+        option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
 
     clean = command(_clean, "remove cached files that no study uses")
     clean("-n", "--dry-run", action="store_true", help="only list them")

@@ -20,15 +20,21 @@ def classify_file(
 ) -> tuple[str, list[str]]:
     """One line for each record, and notes on rows that need a look."""
     model = load(model_path)
+    rows = read_for(model, path, reading)
+    scores = model.table_scores(rows.columns)
+    write = _with_probabilities if probabilities else _labels_only
+    return write(model, scores, rows), texts(note for note in rows.notes if note.is_about_rows)
+
+
+def read_for(model: Model, path: Path, reading: Reading) -> Rows:
+    """The columns that the model needs. A blank row holds zeros."""
     rows = read_further([path], reading, model.encoding, model.needed_columns)
     records = rows.columns
     if rows.blank.any():
         records = rows.columns[~rows.blank]
         rows.columns.X[rows.blank] = 0
     model.encoding.check_seen(records, model.needed_columns, str(path))
-    scores = model.table_scores(rows.columns)
-    write = _with_probabilities if probabilities else _labels_only
-    return write(model, scores, rows), texts(note for note in rows.notes if note.is_about_rows)
+    return rows
 
 
 def _labels_only(model: Model, scores: Floats, rows: Rows) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
+from onebit.classifier.ranges import with_ranges
 from onebit.classifier.training.candidates import Candidate
 from onebit.classifier.training.trainer import Trainer
 from onebit.common.sizes import Budget
@@ -73,4 +74,4 @@ def _entry(fit: Fit, name: str, kind: str, candidate: Candidate) -> Entry:
     """A linear model, in one of the simple layouts."""
     model = fit.packed(fit.linear, candidate).model
     row = None if fit.scale else fit.X[0]
-    return Entry(name, model.as_kind(kind, row), candidate)
+    return Entry(name, with_ranges(model.as_kind(kind, row), fit.X, fit.spread), candidate)

@@ -15,6 +15,7 @@ from scipy import sparse
 from onebit.classifier.assessment import Assessment
 from onebit.classifier.label_check import LabelCheck, check_labels
 from onebit.classifier.model import Model
+from onebit.classifier.ranges import with_ranges
 from onebit.classifier.stored_arrays import Storage, bytes_for_gaps
 from onebit.classifier.training import notes as training_notes
 from onebit.classifier.training.candidates import Candidate, Size
@@ -273,6 +274,7 @@ class Fit:
         model = Model(arrays)
         if self.encoding:
             model = model.with_encoding(self.encoding)
+        model = with_ranges(model, self.X, self.spread)
         return Fitted(model, candidate)
 
     # Reporting

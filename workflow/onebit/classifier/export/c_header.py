@@ -1,42 +1,111 @@
 """A model as one C99 header, with no dependency and no heap."""
 
+import math
 import re
-from importlib.resources import files
+from typing import Any
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 
+from onebit.classifier.export.integer_inputs import MISSING
+from onebit.classifier.export.integer_model import IntegerModel
+from onebit.classifier.export.integer_tables import FRACTION_BITS, SHIFT_BITS, level_spacing
 from onebit.classifier.model import Model
 from onebit.classifier.own_files import HEADER_START
-from onebit.classifier.packing import DIGITS, SCALE_FORMATS
+from onebit.classifier.packing import DIGITS, SCALE_FORMATS, Arrays
 from onebit.classifier.random_features import MULTIPLIERS
 
 _FLOAT_TYPES = {"float32": "float", "float64": "double"}
 _PLAIN_CHARACTER = re.compile(rb"[\w .,=+()\[\]-]")
+# With more inputs, random features are made in blocks, so that the stack stays small.
+_MOST_KEPT_INPUTS = 64
 
 
 def c_header(model: Model, stem: str) -> str:
-    """Its names start with `stem`, made into an identifier."""
+    """The header that takes floats. Its names start with `stem`, made into an identifier."""
+    return _render(
+        "float.h.j2",
+        model,
+        stem,
+        model.tables,
+        model.levels,
+        input=_c_type(model.input_type),
+        real=_c_type(model.score_type),
+        hidden_type="float",
+        can_fail=True,
+        scale_formats=SCALE_FORMATS,
+    )
+
+
+def integer_header(integer: IntegerModel, stem: str) -> str:
+    """The header that takes 16-bit integers, and uses no floats."""
+    return _render(
+        "integer.h.j2",
+        integer.model,
+        stem,
+        integer.tables.arrays,
+        integer.tables.levels,
+        input="int16_t",
+        real="int32_t",
+        hidden_type="int32_t",
+        can_fail=False,
+        integer=integer,
+        missing=MISSING,
+        fraction_bits=FRACTION_BITS,
+        shift_bits=SHIFT_BITS,
+    )
+
+
+def _render(
+    template: str, model: Model, stem: str, tables: Arrays, levels: int, **others: Any
+) -> str:
     name = re.sub(r"\W", "_", stem, flags=re.ASCII)
     if not name[:1].isalpha():
         name = f"model_{name}"
     environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=PackageLoader(__package__, "templates"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters |= {"literal": _literal, "numbers": _numbers, "ctype": _c_type}
-    source = files(__package__).joinpath("header.h.j2").read_text("utf-8")
     # C has no empty arrays.
-    tables = {key: table for key, table in model.tables.items() if table.size}
-    return environment.from_string(source).render(
+    tables = {key: table for key, table in tables.items() if table.size}
+    if levels and "values" in tables:
+        tables["values"] = _as_fractions(tables["values"], levels)
+    rows, columns = model.shape
+    # A loop may run a block of random features past its end.
+    largest_index = max(rows * columns, model.input_count) + 64
+    return environment.get_template(template).render(
         start=HEADER_START,
         name=name,
         model=model,
+        rows=rows,
+        columns=columns,
+        k=len(model.classes_),
+        d=len(model.features),
+        fills=model.encoding.fill is not None,
         tables=tables,
-        digits=DIGITS.get(model.levels),
-        scale_formats=SCALE_FORMATS,
+        levels=levels,
+        digits=DIGITS.get(levels),
+        spacing=level_spacing(levels),
+        index="uint_fast16_t" if largest_index < 2**16 else "uint32_t",
+        words=math.ceil(len(model.used) / 32),
+        keeps_inputs=len(model.used) <= _MOST_KEPT_INPUTS,
         multipliers=MULTIPLIERS,
+        **others,
     )
+
+
+def _as_fractions(values: NDArray, levels: int) -> NDArray:
+    """Each byte as a fraction of 256 that has the same digits, so that C needs no division.
+
+    Multiplying by the base then brings out the next digit. Only ternary bytes change.
+    """
+    base, count = DIGITS[levels]
+    return np.ceil(256 * values.astype(int) / base**count).astype(np.uint8)
 
 
 def _c_type(dtype: np.dtype) -> str:
