@@ -58,10 +58,11 @@ def test_the_interval_allows_for_a_saved_model_that_is_worse_than_its_folds(tmp_
     train = Holdout._train
 
     def spoil_the_saved_model(self, rows):
-        model, fit = train(self, rows)
+        fitted, fit = train(self, rows)
         if len(rows) == 100:
-            model = Model(model.arrays | {"bias": np.float32([1e9])})
-        return model, fit
+            spoilt = Model(fitted.model.arrays | {"bias": np.float32([1e9])})
+            fitted = replace(fitted, model=spoilt)
+        return fitted, fit
 
     monkeypatch.setattr(Holdout, "_train", spoil_the_saved_model)
     _, _, held = Holdout(table, Budget(bits=32), None, print).fit_and_assess()

@@ -4,16 +4,24 @@ import sys
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize_scalar
+from scipy.optimize import approx_fprime
+from scipy.special import softmax
+from scipy.stats import binom
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from onebit.classifier.fitting import Fit
-from onebit.classifier.training.calibration import _best_floor
 from onebit.classifier.training.candidates import Size
+from onebit.classifier.training.compression import _best_signs
+from onebit.classifier.training.dense import DenseTraining
+from onebit.classifier.training.discriminant import discriminant_stacks
+from onebit.classifier.training.distillation import Distiller
 from onebit.classifier.training.least_squares import least_squares
 from onebit.classifier.training.problem import Problem
-from onebit.classifier.training.softmax import Softmax
+from onebit.classifier.training.recovered import given_targets, recovered_targets
+from onebit.classifier.training.softmax import LabelLoss, Softmax
 from onebit.common.sizes import Budget
+from onebit.theory.best_rules import one_bit_cosine
 from support import blobs, run
 
 
@@ -36,28 +44,69 @@ def test_each_folds_ridge_is_scikit_learns(n, d, folds, intercept):
             assert stack.b[model] == pytest.approx(peer.intercept_, abs=1e-5)
 
 
-def test_softmax_with_no_floor_is_logistic_regression():
+def test_softmax_with_no_noise_is_logistic_regression():
     problem, alpha = problem_of(400, 10, 5), 0.01
-    softmax = Softmax(problem)
-    stack = softmax.solve(softmax.start(), alpha, floor=0, tolerance=1e-6)
-    for W, used in zip(stack.W, problem.training > 0, strict=True):
-        peer = LogisticRegression(C=1 / (alpha * used.sum()), tol=1e-8)
-        assert pytest.approx(peer.fit(problem.Z[used], problem.labels[used]).coef_, abs=0.01) == W
+    solver = Softmax(problem)
+    relevance = np.linspace(0.5, 2, 10, dtype=np.float32)
+    loss = LabelLoss(problem.labels, np.eye(3))
+    stack = solver.solve(solver.start(), alpha, loss, relevance, tolerance=1e-6)
+    for W, weights in zip(stack.W, problem.training, strict=True):
+        peer = LogisticRegression(C=1 / (alpha * 400), tol=1e-8)
+        peer.fit(problem.Z * relevance, problem.labels, sample_weight=weights)
+        assert pytest.approx(peer.coef_ * relevance, abs=0.01) == W
 
 
-def test_the_floor_is_the_likeliest_from_any_guess():
+def test_the_loss_with_a_transition_matrix_has_the_slopes_of_its_formula():
     rng = np.random.default_rng(0)
-    for _ in range(300):
-        k, n = rng.integers(2, 50), rng.integers(5, 3000)
-        own = rng.beta(10 ** rng.uniform(-1, 1.5), 1, n)
-        own[rng.random(n) < rng.choice([0, 0.002, 0.3, 1])] *= 10 ** rng.uniform(-17, -1)
+    scores = rng.normal(size=(1, 4, 6))
+    labels = rng.integers(4, size=6)
+    weights = rng.random((1, 6))
+    transition = rng.dirichlet(np.ones(4), size=4)
 
-        def loss(floor, own=own, k=k):
-            return -np.log((1 - floor) * own + floor / k).mean()
+    def formula(flat):
+        chances = softmax(flat.reshape(4, 6), axis=0).T @ transition
+        return -weights[0] @ np.log(chances[np.arange(6), labels])
 
-        best = minimize_scalar(loss, bounds=(1e-5, 0.95), options={"xatol": 1e-8})
-        found = _best_floor(own, k, rng.choice([0, 0.001, 0.1, 0.95]))
-        assert loss(max(found, 1e-5)) <= best.fun + 1e-4
+    loss, slopes = LabelLoss(labels, transition)(np.float32(scores), weights, slice(None))
+    assert loss == pytest.approx(formula(scores), rel=1e-5)
+    assert slopes.ravel() == pytest.approx(approx_fprime(scores.ravel(), formula), abs=1e-5)
+
+
+@pytest.mark.parametrize(("n", "d"), [(600, 12), (90, 120)])
+def test_each_folds_discriminant_has_the_textbooks_weights(n, d):
+    X, y = blobs(n, d, 3)
+    problem = Problem(np.float32(X - X.mean(axis=0)), None, y, 3, np.arange(n) % 5, 5)
+    stack = discriminant_stacks(problem, given_targets(problem))[1]
+    for W, used in zip(stack.W, problem.training > 0, strict=True):
+        Z = problem.Z[used]
+        peer = LinearDiscriminantAnalysis(solver="lsqr").fit(Z, y[used])
+        shrunk = peer.covariance_ + 0.3 * np.mean(problem.Z**2) * np.eye(d)
+        expected = np.linalg.solve(shrunk, peer.means_.T).T
+        assert np.corrcoef(W.ravel(), expected.ravel())[0, 1] > 0.995
+
+
+def test_a_folds_models_learn_nothing_from_its_held_out_labels():
+    """On random labels, any agreement of the held-out answers with them would be a leak."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=450)
+    problem = Problem(
+        rng.standard_normal((450, 200), np.float32), None, y, 3, np.arange(450) % 5, 5
+    )
+    steps = DenseTraining(problem, False, 0, print)
+    recovered = discriminant_stacks(problem, recovered_targets(problem, 0))
+    for stack in (steps.with_relevance, steps.blend.stack, *recovered):
+        hits = np.sum(problem.held_out_scores(stack).argmax(axis=0) == y)
+        assert hits < binom.ppf(0.999, 450, np.bincount(y).max() / 450)
+
+
+@pytest.mark.parametrize("k", [3, 5])
+def test_the_best_signs_keep_the_cosine_that_the_theory_gives(k):
+    W = np.random.default_rng(0).normal(size=(1, k, 50_000))
+    W -= W.mean(axis=1, keepdims=True)
+    signs = _best_signs(W)
+    signs -= signs.mean(axis=1, keepdims=True)
+    cosine = np.vdot(W, signs) / np.linalg.norm(W) / np.linalg.norm(signs)
+    assert cosine == pytest.approx(one_bit_cosine(k), abs=0.003)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -77,14 +126,14 @@ def test_one_gross_value_does_not_bend_the_model(seed):
 def test_a_rounded_model_that_went_astray_is_not_the_one_kept(monkeypatch):
     X, y = blobs(2300, 20, 3)
     fit = Fit(X[:300], y[:300], np.arange(3))
-    quantise = type(fit.linear._distiller).quantise
+    quantise = Distiller.quantise
 
     def unlucky(*arguments):
         weights = quantise(*arguments)
         weights.values[-1, 0] *= -1
         return weights
 
-    monkeypatch.setattr(type(fit.linear._distiller), "quantise", unlucky)
+    monkeypatch.setattr(Distiller, "quantise", unlucky)
     candidate = fit.linear.train(Size(15))
     model = fit.packed(fit.linear, candidate).model
     assert np.mean(model.predict(X[300:]) != y[300:]) < candidate.validation.error + 0.03
@@ -101,8 +150,7 @@ def test_a_table_of_few_features_compiles_nothing(tmp_path):
     assert run([sys.executable, "-c", code], tmp_path).stdout.split()[-1] == "False"
 
 
-@pytest.mark.parametrize(("size", "penalty"), [(Size(2), "linf"), (Size(nonzeros=30), "l1")])
-def test_the_papers_penalties_compete_on_many_features(size, penalty):
+def test_the_papers_l1_competes_on_many_features():
     said = []
-    Fit(*blobs(90, 120, 3), np.arange(3), progress=said.append).linear.train(size)
-    assert f"least squares with {penalty}" in said
+    Fit(*blobs(90, 120, 3), np.arange(3), progress=said.append).linear.train(Size(nonzeros=30))
+    assert "least squares with l1" in said

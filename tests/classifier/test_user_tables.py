@@ -15,7 +15,7 @@ from sklearn.datasets import make_classification
 from exports import in_c, in_onnx
 from onebit.classifier import CompactClassifier, load
 from onebit.classifier.training.candidates import Size
-from onebit.classifier.training.trainer import Trainer
+from onebit.classifier.training.compression import Compressor
 from onebit.errors import InputError
 from onebit.features import encoding
 from onebit.readers import limits
@@ -167,7 +167,7 @@ def test_a_size_is_passed_over_if_the_saved_model_is_worse_than_its_folds(monkey
     """It is 0.4 points worse, where the dense model makes no error."""
     X, y = blobs(1000, 4, 2, distance=12)
     X = np.c_[X, np.arange(1000) % 250 == 0]
-    compress = Trainer.compress
+    compress = Compressor._distil
 
     def unlucky(self, *arguments):
         candidate = compress(self, *arguments)
@@ -175,7 +175,7 @@ def test_a_size_is_passed_over_if_the_saved_model_is_worse_than_its_folds(monkey
         weights.values[-1, 1, -1] = 1e4 / weights.feature_scale[-1, 0, -1]
         return candidate
 
-    monkeypatch.setattr(Trainer, "compress", unlucky)
+    monkeypatch.setattr(Compressor, "_distil", unlucky)
     assert CompactClassifier().fit(X, y).model_.levels == Size().levels
 
 

@@ -27,6 +27,7 @@ MODEL = {
     "label_noise": 0.3,
     "file_label_noise": 0.11,
     "flipped": 0,
+    "label_check": "About 11.0% of the labels seem wrong.",
 } | dict.fromkeys(["weighted_error", "weighted_low", "weighted_high", "weighted_baseline"])
 
 # The matches of a pattern, inside some elements, that lie on more than one line.
@@ -142,7 +143,7 @@ def test_the_lead_gives_the_weighted_error_and_the_files_own_noise(tmp_path):
         text = page.locator("section").inner_text()
     assert "errs 4.2% (95% interval: 2.1% to 7.5%)" in lead
     assert "20.0% (95% interval: 10.0% to 35.0%), against 90.0%" in lead
-    assert "About 11.0% of the file's" in lead
+    assert "About 11.0% of the labels" in lead
     assert "flipped 51 training labels" in lead
     assert "lists them all. This is about the labels in the file" in text
     assert "30.0%" not in text

@@ -36,7 +36,8 @@ def _run(options: list[str]) -> None:
 def _fit(given: argparse.Namespace) -> None:
     from onebit.classifier.holdout import Holdout
     from onebit.classifier.own_files import check_replaceable
-    from onebit.classifier.summary import describe, progress, summarise
+    from onebit.classifier.summary import describe, doubtful_csv, progress, summarise
+    from onebit.common.atomic import atomic
     from onebit.common.sizes import Budget
     from onebit.readers.labelled import read_labelled
     from onebit.readers.reading import Reading
@@ -48,6 +49,12 @@ def _fit(given: argparse.Namespace) -> None:
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
         raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
     check_replaceable(given.output, "model")
+    if given.doubtful:
+        if given.doubtful.resolve() in inputs or given.doubtful.suffix.lower() != ".csv":
+            raise InputError(
+                f"--doubtful {given.doubtful} must end in .csv, and not be one of the data files."
+            )
+        check_replaceable(given.doubtful, "list of doubtful rows")
     reading = Reading(
         label=given.label,
         ignore=tuple(given.ignore),
@@ -55,12 +62,17 @@ def _fit(given: argparse.Namespace) -> None:
         keep=tuple(given.keep),
         header=given.header,
         decimal=given.decimal,
+        group=given.group,
     )
     table = read_labelled([given.table], test, reading)
     class_weight = "balanced" if given.balanced else None
-    model, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
-    model.save(given.output)
-    summary = summarise(table, model, fit, assessment, given.output)
+    fitted, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
+    fitted.model.save(given.output)
+    check = fit.check_labels(fitted.trainer)
+    if given.doubtful:
+        with atomic(given.doubtful) as scratch:
+            scratch.write_bytes(doubtful_csv(table, check).encode())
+    summary = summarise(table, fitted.model, fit, assessment, check, given.output)
     _print(json.dumps(summary, ensure_ascii=False) + "\n" if given.json else describe(summary))
 
 
@@ -124,6 +136,8 @@ def _parser() -> argparse.ArgumentParser:
     fit("--label", metavar="COLUMN", help="the column of classes; an .npz has y instead")
     fit("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
     fit("--test", type=Path, metavar="FILE", help="measure the error on these rows")
+    fit("--group", metavar="COLUMN", help="hold out a person's or a recording's rows together")
+    fit("--doubtful", type=Path, metavar="FILE.csv", help="list the rows whose labels seem wrong")
     fit("--bits", default="auto", choices=["auto", "1", "ternary", "2", "4", "8", "32"])
     fit("--max-bytes", type=int, metavar="N", help="give the most accurate model that fits")
     fit("--nonzeros", type=int, metavar="N", help="the most non-zero weights")

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
+from numpy.typing import NDArray
+from scipy.special import betaincinv, stdtrit
 
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.common.words import quoted
@@ -126,3 +127,21 @@ def independent_rows(X: Any, labels: Labels) -> float:
     """Copies of a row add no evidence, so they count as fewer rows."""
     repeats = np.bincount(copies(X, labels))
     return len(labels) ** 2 / float(repeats @ repeats)
+
+
+def independent_in_groups(is_wrong: NDArray[np.bool_], groups: Integers) -> float:
+    """As many independent rows would give an error that varies as much as it does among groups.
+
+    That variance is itself estimated from few groups, which Student's t allows for. This is Korn
+    and Graubard's effective sample size.
+    """
+    n = len(groups)
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    count = len(sizes)
+    if count < 2:
+        return 1.0
+    error = float(is_wrong.mean())
+    excess = np.bincount(group, is_wrong) - error * sizes
+    variance = float(excess @ excess) / n**2 * count / (count - 1)
+    rows = min(n, error * (1 - error) / variance) if variance else n
+    return rows * float(stdtrit(n - 1, _TAIL) / stdtrit(count - 1, _TAIL)) ** 2

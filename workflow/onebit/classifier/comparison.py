@@ -1,14 +1,17 @@
 """The models that a study exports, beside those of every other size and what ridge would give."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
-from onebit.classifier.training.candidates import Candidate
+from onebit.classifier.training.candidates import Candidate, Size
 from onebit.classifier.training.trainer import Trainer
 from onebit.common.sizes import Budget
+
+_SPARSE_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)  # of the weights
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Entry:
     name: str
     model: Model
     candidate: Candidate
+    trainer: Trainer
 
     def row(self) -> dict[str, str | float]:
         """What models.csv says of it, but for its test error."""
@@ -39,7 +43,7 @@ def compare(fit: Fit, budget: Budget) -> tuple[list[Entry], list[Entry]]:
     `budget` is the compact model's. Its `nonzeros` limits the sparse model too.
     """
     trainer = fit.linear
-    sparse = fit.sparse_candidates(budget.nonzeros)
+    sparse = _sparse_candidates(trainer, budget.nonzeros)
     chosen = _choose_sparse(trainer, sparse, budget.nonzeros)
     compact = fit.choose(budget)
     one_bit = fit.choose(Budget(bits=1)).candidate
@@ -47,18 +51,28 @@ def compare(fit: Fit, budget: Budget) -> tuple[list[Entry], list[Entry]]:
         _entry(fit, "dense", "dense", trainer.reference),
         _entry(fit, "sparse", "sparse", chosen),
         _entry(fit, "one_bit", "one_bit", one_bit),
-        Entry("compact", compact.model, compact.candidate),
+        Entry("compact", compact.model, compact.candidate, compact.trainer),
     ]
 
     others = [_entry(fit, "sparse", "sparse", each) for each in sparse if each is not chosen]
-    if trainer.ridge:
-        ridge = trainer.on_compression_folds(trainer.ridge)
-        signs = trainer.signs(ridge, one_bit.size.feature_scales)
+    ridges = trainer.least_squares("l2")
+    if ridges:
+        ridge = min(ridges, key=lambda candidate: candidate.validation.loss)
+        signs = trainer.compressor.signs(ridge, one_bit.size.feature_scales)
         others.append(_entry(fit, "ridge_signs", "one_bit", signs))
         for each in sparse:
-            pruned = trainer.largest(ridge, each.size.nonzeros)
+            pruned = trainer.compressor.largest(ridge, each.size.nonzeros)
             others.append(_entry(fit, "ridge_pruned", "sparse", pruned))
     return exported, exported + others
+
+
+def _sparse_candidates(trainer: Trainer, nonzeros: int | None) -> list[Candidate]:
+    """Models of float32 weights at several budgets, the sparsest first."""
+    all_weights = trainer.problem.d * trainer.problem.k
+    budgets = {math.ceil(share * all_weights) for share in _SPARSE_SHARES}
+    if nonzeros:
+        budgets.add(min(nonzeros, all_weights))
+    return [trainer.train(Size(nonzeros=budget)) for budget in sorted(budgets)]
 
 
 def _choose_sparse(trainer: Trainer, candidates: list[Candidate], limit: int | None) -> Candidate:
@@ -66,11 +80,13 @@ def _choose_sparse(trainer: Trainer, candidates: list[Candidate], limit: int | N
     if limit:
         return [each for each in candidates if each.size.nonzeros <= limit][-1]
     best = min(candidates, key=lambda candidate: candidate.validation.loss)
-    return next(each for each in candidates if each is best or trainer.is_as_good(each, best))
+    return next(
+        each for each in candidates if each is best or trainer.compressor.is_as_good(each, best)
+    )
 
 
 def _entry(fit: Fit, name: str, kind: str, candidate: Candidate) -> Entry:
     """A linear model, in one of the simple layouts."""
     model = fit.packed(fit.linear, candidate).model
     row = None if fit.scale else fit.X[0]
-    return Entry(name, model.as_kind(kind, row), candidate)
+    return Entry(name, model.as_kind(kind, row), candidate, fit.linear)

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
+from onebit.classifier.arguments import checked_groups, checked_sample_weight
 from onebit.classifier.fitting import Fit
 from onebit.classifier.summary import progress
 from onebit.common.arrays import Floats
@@ -36,7 +38,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
     random_features : "auto" or int
         The number of seeded random features. "auto" considers them only under `max_bytes`.
     class_weight : None, "balanced" or dict
-        The relative cost of missing a row of each class.
+        The relative cost of missing a row of each class. It weighs the rows in training too.
     random_state : int, RandomState or None
         Decides the folds and every other draw.
 
@@ -46,9 +48,17 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
     nbytes_ : int
         Every number that inference needs.
     label_noise_ : float
-        The estimated share of wrong training labels.
+        The share of the training labels that can be seen to be wrong. Wrong labels that follow
+        the features look right, so 0 does not show that all are right.
     label_doubt_ : ndarray of shape (n,)
         Each training label's chance of being wrong, from held-out scores.
+    label_transition_ : ndarray of shape (k, k)
+        Row a has the estimated shares of the labels that rows of class a were given.
+    label_check_ : str
+        The same in words, or why the check cannot tell.
+    coef_, intercept_ : ndarray
+        As in `LogisticRegression`, for the features in their own units. A model has none if it uses
+        random features, or a frame's categories or gaps.
     model_ : Model
         What `save` writes, and `load` returns.
 
@@ -79,11 +89,14 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
 
     # A caller's np.seterr(all="raise") would trip on harmless underflow.
     @np.errstate(all="warn", under="ignore")
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on an array, a SciPy sparse matrix or a data frame, and labels of any type.
 
         A data frame may have categories and gaps. Its ids and free text are left out, with a
         warning. A fit that takes over five seconds shows its progress on standard error.
+
+        A `sample_weight` of 2 counts as a copy of the row, and one of 0 leaves the row out. Rows of
+        one of the `groups`, such as a person or a recording, are always held out together.
         """
         budget = Budget(self.bits, self.nonzeros, self.max_bytes, self.random_features)
         validate_data(self, X, y, skip_check_array=True)
@@ -108,16 +121,46 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
             labels,
             self.classes_,
             encoding,
+            weights=checked_sample_weight(sample_weight, labels),
+            groups=checked_groups(groups, len(labels)),
             class_weight=self.class_weight,
             seed=self._seed(),
             progress=progress(),
         )
-        self.model_ = fit.choose(budget).model
+        fitted = fit.choose(budget)
+        self.model_ = fitted.model
         self.nbytes_ = self.model_.nbytes_
-        check = fit.check_labels(labels)
+        check = fit.check_labels(fitted.trainer)
         self.label_noise_ = check.noise
         self.label_doubt_ = check.doubt
+        self.label_transition_ = check.transition
+        self.label_check_ = check.describe(self.classes_)
         return self
+
+    @property
+    def coef_(self) -> Floats:
+        return self._linear_map()[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear_map()[1]
+
+    def _linear_map(self) -> tuple[Floats, Floats]:
+        """Of `decision_function`, in the columns of X."""
+        check_is_fitted(self)
+        model = self.model_
+        if model.hidden or model.encoding.categories or model.encoding.fill is not None:
+            raise AttributeError(
+                "This model is not linear in X, so it has no coef_ or intercept_: "
+                "it uses random features, categories or values for gaps."
+            )
+        # A frame's columns that were left out have no weight.
+        columns = self._frame_columns or model.features
+        position = {name: j for j, name in enumerate(columns)}
+        used = [position[model.features[j]] for j in model.used]
+        coefficients = np.zeros((model.shape[1], len(columns)))
+        coefficients[:, used] = model.weights.T
+        return coefficients, model.arrays["bias"].astype(float)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -167,6 +210,11 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         """
         X = self._checked(X)
         return self.model_.predict_proba(X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`, which stays finite however unlikely a class is."""
+        X = self._checked(X)
+        return log_softmax(self.model_.scores(self.model_.encode(X)), axis=1)
 
     def save(self, path: str | Path) -> None:
         """Write the model as an `.npz` archive, which `load` and the `onebit` command read.

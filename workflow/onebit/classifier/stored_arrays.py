@@ -67,12 +67,18 @@ class Storage:
         return total
 
     def arrays(
-        self, candidate: Candidate, offset: Floats, scale: Floats, class_weights: Floats
+        self,
+        candidate: Candidate,
+        offset: Floats,
+        scale: Floats,
+        confidence: float,
+        class_weights: Floats,
     ) -> Arrays:
         """The final model of a candidate that was trained on (inputs − offset)·scale."""
         weights = candidate.weights
         size = candidate.size
-        inverse_temperature = candidate.validation.calibration.inverse_temperature
+        calibration = candidate.validation.calibration
+        inverse_temperature = confidence * calibration.scales.item()
         stored = slice(-self.columns, None)
         values = weights.values[FINAL, stored].T.astype(float)
         feature_scale = weights.feature_scale[FINAL, 0] * scale
@@ -95,7 +101,8 @@ class Storage:
             W = (values * feature_scale[:, None] * class_scale).astype(np.float32).astype(float)
             values = W
 
-        b = inverse_temperature * weights.b[FINAL].astype(float) + np.log(class_weights)
+        b = inverse_temperature * weights.b[FINAL].astype(float) + confidence * calibration.biases
+        b += np.log(class_weights)
         if self.columns == 1:
             b = b[1:] - b[0]
         # The biases take up the offsets. Only the rounded W cancels a large offset exactly.

@@ -1,5 +1,7 @@
 """What a fit tells a person: its progress, and at the end a summary to act on."""
 
+import csv
+import io
 import sys
 import textwrap
 import time
@@ -12,8 +14,10 @@ import numpy as np
 
 from onebit.classifier.assessment import Assessment
 from onebit.classifier.fitting import Fit
+from onebit.classifier.label_check import LabelCheck
 from onebit.classifier.model import Model
 from onebit.common.notes import texts
+from onebit.common.spreadsheets import inert
 from onebit.common.words import counted, some_of
 from onebit.features.labelled import Labelled
 
@@ -38,9 +42,11 @@ def progress() -> Callable[[str], None]:
     return report
 
 
-def summarise(table: Labelled, model: Model, fit: Fit, held: Assessment, path: Path) -> Summary:
+def summarise(
+    table: Labelled, model: Model, fit: Fit, held: Assessment, check: LabelCheck, path: Path
+) -> Summary:
     """What `onebit fit --json` prints."""
-    check = fit.check_labels(fit.labels)
+    classes = table.classes.tolist()
     notes = table.notes + fit.notes(table.numbers)
     balanced = held.weighted
     return {
@@ -61,6 +67,12 @@ def summarise(table: Labelled, model: Model, fit: Fit, held: Assessment, path: P
         "note_details": [asdict(detail) for note in notes for detail in note.details],
         "warnings": held.warnings,
         "label_noise": check.noise,
+        "label_check": check.describe(table.classes),
+        "label_check_obstacle": check.obstacle or None,
+        "label_confusions": [
+            {"label": classes[label], "predicted": classes[likelier], "rows": rows}
+            for label, likelier, rows in check.confusions
+        ],
         "doubtful_rows": table.numbers[check.doubtful].tolist(),
         "bits": model.bits,
         "nonzeros": int(np.count_nonzero(model.weights)),
@@ -69,6 +81,18 @@ def summarise(table: Labelled, model: Model, fit: Fit, held: Assessment, path: P
         "file_bytes": path.stat().st_size,
         "file": str(path),
     }
+
+
+def doubtful_csv(table: Labelled, check: LabelCheck) -> str:
+    """What `onebit fit --doubtful` writes."""
+    columns = check.columns(table.numbers, table.classes)
+    columns["doubt"] = columns["doubt"].round(3)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+        writer.writerow(map(inert, row))
+    return text.getvalue()
 
 
 def describe(summary: Summary) -> str:
@@ -130,9 +154,11 @@ def _recall(summary: Summary) -> str:
 
 
 def _labels(summary: Summary) -> str:
-    text = f"about {summary['label_noise']:.1%} seem wrong"
+    text = str(summary["label_check"])
     if summary["doubtful_rows"]:
-        text += f"; check rows {some_of(summary['doubtful_rows'], _MOST_LISTED)}"
+        text += f" Check rows {some_of(summary['doubtful_rows'], _MOST_LISTED)}."
+    if len(summary["doubtful_rows"]) > _MOST_LISTED:
+        text += " The option --doubtful writes them all to a file."
     return text
 
 

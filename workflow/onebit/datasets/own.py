@@ -27,7 +27,7 @@ from onebit.datasets.trials import SplitTrial, Trial
 from onebit.errors import InputError
 from onebit.features.labelled import Labelled
 from onebit.features.preprocessing import Preprocessing
-from onebit.features.sampling import copies, split
+from onebit.features.sampling import copies, first_rows, split
 from onebit.labels.noise import Sampling, check_corruption, corrupt
 from onebit.readers.idx import part_files
 from onebit.readers.limits import check_file_size, likely_values
@@ -107,6 +107,8 @@ class OwnData(DataKind):
             "training_rows": np.array(table.given),
             "notes": np.array([json.dumps([asdict(note) for note in table.notes])]),
         }
+        if table.groups is not None:
+            shared["groups"] = table.groups
         return Block(table.classes, (self._trial(table, seed, number) for number in trials), shared)
 
     def moments(self, trial: Trial, labels: Labels | None, files: Sequence[Path]) -> Moments:
@@ -157,7 +159,11 @@ class OwnData(DataKind):
         if not table.has_test_file:
             count = max(1, round(self.test_share * len(rows)))
             rng = generator(seed, number, Stream.SPLIT)
-            test_rows, rows = split(table.labels, count, rng, copies(table.columns.X, table.labels))
+            if table.groups is None:
+                originals = copies(table.columns.X, table.labels)
+            else:
+                originals = first_rows(table.groups)
+            test_rows, rows = split(table.labels, count, rng, originals)
         if self.n is not None:
             if self.n > len(rows):
                 raise InputError(
@@ -184,13 +190,20 @@ class Table(OwnData):
     decimal: Literal["point", "comma"] | None = setting(
         "The decimal mark, if the file leaves it in doubt.", None
     )
+    group: str | None = setting("A column of groups, whose rows are held out together.", None)
 
     def parts(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         return (self.train,), (self.test,) if self.test else ()
 
     def reading(self) -> Reading:
         return Reading(
-            self.label, self.ignore, self.categorical, self.keep, self.header, self.decimal
+            self.label,
+            self.ignore,
+            self.categorical,
+            self.keep,
+            self.header,
+            self.decimal,
+            self.group,
         )
 
 
@@ -202,6 +215,10 @@ class Npz(OwnData):
 
     train: Path = setting("The training archive.")
     test: Path | None = setting("The test archive.", None)
+    group: str | None = setting("An array of groups, whose rows are held out together.", None)
+
+    def reading(self) -> Reading:
+        return Reading(group=self.group)
 
     def parts(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         return (self.train,), (self.test,) if self.test else ()

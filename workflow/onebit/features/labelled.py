@@ -1,6 +1,9 @@
 """The usable rows of a user's training and test files."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from onebit.common.arrays import Integers, Labels
 from onebit.common.notes import Note
@@ -13,7 +16,7 @@ from onebit.features.encoding import Encoding
 class Labelled:
     """The usable rows of a user's files. The first `given` are the training file's, of `read`.
 
-    `numbers`, `notes` and `layout` are as the readers give them.
+    `numbers`, `notes`, `layout` and `group_names` are as the readers give them.
     """
 
     columns: Columns
@@ -24,6 +27,15 @@ class Labelled:
     read: int
     notes: list[Note]
     layout: tuple[int, int] | None = None
+    group_names: Names | None = None
+
+    @cached_property
+    def groups(self) -> Integers | None:
+        """Each row's group as a number, which is −1 in a test file that has no groups."""
+        if self.group_names is None:
+            return None
+        numbers = np.unique(self.group_names, return_inverse=True)[1]
+        return np.where(self.group_names == "", -1, numbers)
 
     @property
     def has_test_file(self) -> bool:

@@ -12,6 +12,8 @@ _BY_CHANCE = 0.1  # the expected number of a row's twins below which a twin is t
 # A common value has at least so many rows, and so many times as many as its class's next value.
 _COMMON_ROWS = 10
 _COMMON_RATIO = 5
+_FEW_DISTINCT = 10  # so few different rows are a table's possible values
+_MANY_FEATURES = 20
 _MOST_COMMON_VALUES = 2  # in one class
 
 
@@ -24,7 +26,9 @@ def copies(X: Any, labels: Labels) -> Integers:
     """
     rows = np.arange(X.shape[0])
     _, first, group = np.unique(_hashes(X), return_index=True, return_inverse=True)
-    if len(first) == len(rows) or len(first) < 10:
+    if len(first) == len(rows):
+        return rows
+    if len(first) < _FEW_DISTINCT and not _are_measurements(X[first]):
         return rows
     common = np.isin(group, _common_groups(group, labels))
     if isinstance(X, np.ndarray) and _are_equal_by_chance(X, rows[~common]):
@@ -37,6 +41,14 @@ def _hashes(X: Any) -> list[int]:
         return [hash((row + 0).tobytes()) for row in X]  # adding 0 turns −0 into 0
     parts = (slice(start, end) for start, end in pairwise(X.indptr))
     return [hash((X.indices[part].tobytes(), X.data[part].tobytes())) for part in parts]
+
+
+def _are_measurements(distinct: Any) -> bool:
+    """Whether these rows have many features, and no two of them share a value in any."""
+    count, d = distinct.shape
+    if not isinstance(distinct, np.ndarray) or count < 5 or d < _MANY_FEATURES:
+        return False
+    return bool(np.diff(np.sort(distinct, axis=0), axis=0).all())
 
 
 def _common_groups(group: Integers, labels: Labels) -> list[int]:
@@ -84,11 +96,42 @@ def split(
     return np.flatnonzero(chosen), np.flatnonzero(~chosen)
 
 
-def fold_numbers(
-    labels: Labels, originals: Integers, folds: int, rng: np.random.Generator
-) -> Integers:
-    """The fold that holds out each row. Folds are stratified, and copies follow their originals."""
+def groups_of(groups: Integers | None, rows: Integers) -> Integers | None:
+    """The groups of these rows, if they are known. A test file without any has −1."""
+    if groups is None or np.any(groups[rows] < 0):
+        return None
+    return groups[rows]
+
+
+def first_rows(units: NDArray) -> Integers:
+    """For each row, the first row of its unit."""
+    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
+    return first[unit]
+
+
+def fold_numbers(labels: Labels, units: Integers, folds: int, rng: np.random.Generator) -> Integers:
+    """The fold that holds out each row. Folds are stratified, and a unit follows its first row."""
+    originals = first_rows(units)
     distinct = np.unique(originals)
     fold = np.empty(len(labels), np.int64)
     fold[distinct[_shuffled_by_class(labels[distinct], rng)]] = np.arange(len(distinct)) % folds
     return fold[originals]
+
+
+def group_folds(labels: Labels, groups: Integers, folds: int, rng: np.random.Generator) -> Integers:
+    """As `fold_numbers`, for groups of any sizes and mixtures of classes.
+
+    The largest group goes first, and each joins the fold that has least of its classes so far.
+    """
+    _, group, sizes = np.unique(first_rows(groups), return_inverse=True, return_counts=True)
+    members = np.split(labels[np.argsort(group, kind="stable")], np.cumsum(sizes)[:-1])
+    class_sizes = np.bincount(labels)
+    held = np.zeros((folds, len(class_sizes)))
+    rows_held = np.zeros(folds)
+    fold = np.empty(len(sizes), np.int64)
+    for each in np.lexsort((rng.random(len(sizes)), -sizes)):
+        shares = np.bincount(members[each], minlength=len(class_sizes)) / class_sizes.clip(1)
+        fold[each] = np.lexsort((rows_held, held @ shares))[0]
+        held[fold[each]] += shares
+        rows_held[fold[each]] += sizes[each]
+    return fold[group]

@@ -3,9 +3,11 @@
 import numpy as np
 
 from onebit.common.arrays import Floats, Labels
+from onebit.labels.ridge import columns_for
 
 _PRIOR_ROWS = 10.0  # of uniform noise, in each class
 _PRICE_OF_A_FLIP = 2.5  # nats
+_LARGEST_FLIP = 0.8  # of the rows of a class that keep its label
 
 
 def uniform_transition(k: int, c: float) -> Floats:
@@ -17,8 +19,12 @@ def uniform_transition(k: int, c: float) -> Floats:
 
 def shrunk_transition(counts: Floats, c: float) -> Floats:
     """The shares in counts of class (k) by label (k), shrunk towards uniform noise."""
-    totals = counts + _PRIOR_ROWS * uniform_transition(len(counts), c)
+    totals = _with_prior(counts, c)
     return totals / totals.sum(axis=1, keepdims=True)
+
+
+def _with_prior(counts: Floats, c: float) -> Floats:
+    return counts + _PRIOR_ROWS * uniform_transition(len(counts), c)
 
 
 def surer_counts(probabilities: Floats, labels: Labels) -> Floats:
@@ -38,6 +44,27 @@ def surer_counts(probabilities: Floats, labels: Labels) -> Floats:
         if found[label] == found.max():
             counts[label] = found
     return counts
+
+
+def posterior_counts(posterior: Floats, labels: Labels) -> Floats:
+    """(k, k): the expected rows of each class with each label.
+
+    A class's own label stays its commonest. Otherwise a small class could take over a part of a
+    large one, and have T explain that.
+    """
+    k = posterior.shape[1]
+    counts = np.array([np.bincount(labels, column, k) for column in posterior.T], float)
+    kept = counts.diagonal().copy()
+    counts = np.minimum(counts, _LARGEST_FLIP * kept[:, None])
+    np.fill_diagonal(counts, kept)
+    return counts
+
+
+def left_out_columns(counts: Floats, c: float, own: Floats, labels: Labels) -> Floats:
+    """(n, k): each label's column of `shrunk_transition`, without the row's `own` counts."""
+    totals = _with_prior(counts, c).astype(own.dtype)
+    others = np.maximum(columns_for(totals, labels) - own, 1e-6)
+    return others / np.maximum(totals.sum(axis=1) - own, 1)
 
 
 def price_of(counts: Floats) -> float:

@@ -30,19 +30,24 @@ def read_training(paths: Sequence[Path], reading: Reading) -> Rows:
     with _naming(path):
         kind = file_format(path)
         if kind in ("npz", "idx"):
-            return _arrays(paths, labelled=True)
+            return _arrays(paths, labelled=True, group=reading.group)
         reading = _with_tidy_names(reading)
         label = reading.label
         if not label:
             if kind == "text":
                 check_not_libsvm(path, Text(path).first_lines())
             raise InputError(f"{path} is a table, so name the column of its classes with --label.")
-        as_text = {label, *reading.categorical}
+        as_text = {label, *reading.categorical, *filter(None, [reading.group])}
         sheet, notes = _sheet(path, reading, label, as_text, lambda n: n not in reading.ignore)
         if not reading.header:
             label = _from_end(sheet.names, label)
+            reading = replace(
+                reading, group=reading.group and _from_end(sheet.names, reading.group)
+            )
         elif kind in ("text", "xlsx"):
             check_not_a_record(sheet, label)
+        if reading.group == label:
+            raise InputError(f"The column {label!r} cannot hold both the labels and the groups.")
         rows = training_rows(sheet, replace(reading, label=label))
         if not reading.header or kind == "npy":
             rows = replace(rows, layout=(len(sheet.names), int(label)))
@@ -57,7 +62,7 @@ def read_further(
     with _naming(path):
         kind = file_format(path)
         if kind in ("npz", "idx") or (kind == "npy" and encoding.width is None):
-            arrays = _arrays(paths, labelled=reading.label is not None)
+            arrays = _arrays(paths, labelled=reading.label is not None, group=reading.group)
             return _as_trained(path, arrays, encoding)
         reading = _with_tidy_names(reading)
         if encoding.width is not None:
@@ -79,19 +84,20 @@ def _with_tidy_names(reading: Reading) -> Reading:
     return replace(
         reading,
         label=reading.label and tidy(reading.label),
+        group=reading.group and tidy(reading.group),
         ignore=tuple(map(tidy, reading.ignore)),
         categorical=tuple(map(tidy, reading.categorical)),
         keep=tuple(map(tidy, reading.keep)),
     )
 
 
-def _arrays(paths: Sequence[Path], labelled: bool) -> Rows:
+def _arrays(paths: Sequence[Path], labelled: bool, group: str | None) -> Rows:
     path = paths[0]
     kind = file_format(path)
     if kind == "npy":
         return from_arrays(path, read_npy(path), None)
     if kind == "npz":
-        return read_npz(path, labelled)
+        return read_npz(path, labelled, group=group)
     return read_idx(*paths)
 
 
@@ -118,8 +124,9 @@ def _further_sheet(
     """Its columns are named as the model names them."""
     label = reading.label or ""
     known = tidy((needed or encoding.columns)[0])
-    as_text = {label, *map(tidy, encoding.categories)}
-    used = {label, *map(tidy, needed)}
+    named = {label, *filter(None, [reading.group])}
+    as_text = {*named, *map(tidy, encoding.categories)}
+    used = {*named, *map(tidy, needed)}
     sheet, notes = _sheet(path, reading, known, as_text, lambda n: n in used or not reading.header)
     if reading.header:
         # A model of a data frame has the frame's names, which need not be tidy.

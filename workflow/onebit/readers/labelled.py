@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from onebit.common.notes import Detail, Note, name_rows, on_rows
+from onebit.common.words import quoted
 from onebit.errors import InputError
 from onebit.features.classes import Names, check_known, choose_classes, looks_measured, number
 from onebit.features.columns import Columns
@@ -33,6 +34,8 @@ def read_labelled(
     path = train[0]
     log.info("Reading %s", path)
     rows = read_training(train, reading)
+    if reading.group and rows.groups is None:
+        raise InputError(f"{path} holds no array {reading.group!r} of groups.")
     names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows)
     if not wanted:
         _refuse_measurements(names[names != ""], reading, path)
@@ -47,7 +50,7 @@ def read_labelled(
         reading = replace(reading, label=reading.label or "y")
         test_rows = read_further(test, reading, encoding, encoding.columns)
     elif has_test_set(path):
-        test_rows = read_npz(path, part="_test")
+        test_rows = read_npz(path, part="_test", group=reading.group)
         if test_rows.columns.names != encoding.columns:
             raise InputError(f"{path}: X_test and X have different numbers of features.")
     else:
@@ -107,6 +110,10 @@ def _labelled(rows: Rows, names: Names, classes: Names) -> Labelled:
     other_classes = (names != "") & (labels < 0)
     kept = labels >= 0
     columns = rows.columns if kept.all() else rows.columns[kept]
+    groups = None if rows.groups is None else rows.groups[kept]
+    if groups is not None and np.any(groups == ""):
+        where = name_rows(rows.numbers[kept][groups == ""])
+        raise InputError(f"Every row needs a group, but none is given in {where}.")
     notes = [
         *rows.notes,
         *on_rows("left out for having no label", rows.numbers[unlabelled]),
@@ -122,19 +129,36 @@ def _labelled(rows: Rows, names: Names, classes: Names) -> Labelled:
         read=int(np.sum(~rows.blank)),
         notes=notes,
         layout=rows.layout,
+        group_names=groups,
     )
 
 
 def _joined(training: Labelled, test: Labelled) -> Labelled:
     said = {note.text for note in training.notes}
     new = [note.about_test_file() for note in test.notes if note.text not in said]
+    group_names, on_groups = _joined_groups(training, test)
     return replace(
         training,
+        group_names=group_names,
         columns=_joined_columns(training.columns, test.columns),
         labels=np.concatenate([training.labels, test.labels]),
         numbers=np.concatenate([training.numbers, test.numbers]),
-        notes=training.notes + new,
+        notes=training.notes + new + on_groups,
     )
+
+
+def _joined_groups(training: Labelled, test: Labelled) -> tuple[Names | None, list[Note]]:
+    if training.group_names is None:
+        return None, []
+    names = test.group_names
+    notes = []
+    if names is None:
+        names = np.full(test.given, "")
+        notes.append(Note("The test rows have no groups, so their interval may be too narrow."))
+    elif shared := np.intersect1d(training.group_names, names).tolist():
+        text = f"The test rows share the groups {quoted(shared)} with the training rows"
+        notes.append(Note(f"{text}, so the error on new groups may be higher."))
+    return np.concatenate([training.group_names, names]), notes
 
 
 def _joined_columns(first: Columns, second: Columns) -> Columns:
@@ -165,5 +189,6 @@ def _without_copied_test_rows(table: Labelled) -> Labelled:
         columns=table.columns[~copied],
         labels=table.labels[~copied],
         numbers=table.numbers[~copied],
+        group_names=None if table.group_names is None else table.group_names[~copied],
         notes=[*table.notes, note.about_test_file()],
     )

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from onebit.errors import InputError
 from onebit.readers.limits import check_shape, check_unpacked_size
-from onebit.readers.rows import Rows, from_arrays
+from onebit.readers.rows import Rows, from_arrays, without_missing
 
 
 def array_shape(archive: ZipFile, name: str) -> tuple[int, ...]:
@@ -30,8 +31,8 @@ def has_test_set(path: Path) -> bool:
         return "X_test.npy" in archive.namelist()
 
 
-def read_npz(path: Path, labelled: bool = True, part: str = "") -> Rows:
-    """`part` is "_test" for the test set that an archive may hold too."""
+def read_npz(path: Path, labelled: bool = True, part: str = "", group: str | None = None) -> Rows:
+    """`part` is "_test" for an archive's own test set, and `group` names an array."""
     wanted = [f"X{part}"]
     if labelled:
         wanted.append(f"y{part}")
@@ -40,6 +41,8 @@ def read_npz(path: Path, labelled: bool = True, part: str = "") -> Rows:
             held = [name.removesuffix(".npy") for name in archive.namelist()]
             if not set(wanted) <= set(held):
                 raise InputError(f"{path} must hold {' and '.join(wanted)}, but holds {held}.")
+            if group and f"{group}{part}" in held:
+                wanted.append(f"{group}{part}")
             for name in wanted:
                 shape = array_shape(archive, name)
                 check_shape(path, math.prod(shape[:1]), math.prod(shape[1:]))
@@ -47,7 +50,13 @@ def read_npz(path: Path, labelled: bool = True, part: str = "") -> Rows:
         with np.load(path) as arrays:
             X = arrays[f"X{part}"]
             y = arrays[f"y{part}"] if labelled else None
-        return from_arrays(path, X, y)
+            groups = arrays[f"{group}{part}"] if f"{group}{part}" in wanted else None
+        rows = from_arrays(path, X, y)
+        if groups is None:
+            return rows
+        if groups.shape != (len(X),):
+            raise InputError(f"{path}: {len(X)} rows need one group each, not {groups.shape}.")
+        return replace(rows, groups=without_missing(groups.astype(str)))
     except InputError:
         raise
     except (OSError, EOFError, ValueError, BadZipFile, zlib.error) as error:

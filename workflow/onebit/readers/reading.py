@@ -13,3 +13,4 @@ class Reading:
     keep: tuple[str, ...] = ()
     header: bool = True
     decimal: str | None = None
+    group: str | None = None

@@ -17,6 +17,7 @@ class Rows:
 
     `numbers` are the rows as a spreadsheet shows them, and `notes` say what was left out or
     changed. A table without a header has a `layout`: its width, and its label's position.
+    `groups` has each row's group, if the file has the column that was named for them.
     """
 
     columns: Columns
@@ -25,6 +26,7 @@ class Rows:
     blank: NDArray[np.bool_]
     notes: list[Note] = field(default_factory=list)
     layout: tuple[int, int] | None = None
+    groups: NDArray[np.str_] | None = None
 
 
 def from_arrays(path: Path, X: NDArray, y: NDArray | None) -> Rows:

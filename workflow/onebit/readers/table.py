@@ -73,10 +73,10 @@ def further_rows(
 def _kinds(sheet: Sheet, reading: Reading, blank: Mask) -> list[tuple[str, Kind]]:
     """The name and the kind of each column that could be a feature."""
     chosen = {*reading.categorical, *reading.keep}
-    _check_names(sheet, [*filter(None, [reading.label]), *reading.ignore, *chosen])
+    _check_names(sheet, [*filter(None, [reading.label, reading.group]), *reading.ignore, *chosen])
     kinds: list[tuple[str, Kind]] = []
     for position, (name, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
-        if name == reading.label or name in reading.ignore:
+        if name in (reading.label, reading.group) or name in reading.ignore:
             continue
         if blank.any():
             column = column.filter(~blank)
@@ -139,6 +139,9 @@ def _rows(
     given = {name: column[:count] for name, column in zip(sheet.names, sheet.columns, strict=True)}
     sheet.columns.clear()
     labels = _labels(sheet, reading.label, given[reading.label]) if reading.label else None
+    groups = None
+    if reading.group and reading.group in given:
+        groups = _groups(sheet, reading.group, given[reading.group])
 
     unit_of = {name: "" for name in names if name not in categorical}
     amounts = {}
@@ -178,7 +181,7 @@ def _rows(
     notes = table_notes.on_units(columns)
     if mark == ",":
         notes.append(Note("Commas are read as decimal marks."))
-    return Rows(columns, labels, sheet.row_numbers[:count], blank[:count], notes)
+    return Rows(columns, labels, sheet.row_numbers[:count], blank[:count], notes, groups=groups)
 
 
 def _fault(sheet: Sheet, name: str, column: pa.ChunkedArray, wrong: Mask) -> str:
@@ -202,6 +205,13 @@ def _categories(column: pa.ChunkedArray) -> tuple[list[str], Integers]:
     levels = sorted(set(texts), key=lambda text: (category_of(text), text))
     code_of = {level: code for code, level in enumerate(levels)}
     return levels, np.array([code_of[text] for text in texts])[positions]
+
+
+def _groups(sheet: Sheet, name: str, column: pa.ChunkedArray) -> NDArray[np.str_]:
+    if not cells.has_text_form(column):
+        raise InputError(f"{sheet.source}, column {name!r}: each cell must name one group.")
+    levels, positions = _categories(column)
+    return without_missing(np.array(levels, dtype=str))[positions]
 
 
 def _labels(sheet: Sheet, name: str, column: pa.ChunkedArray) -> NDArray[np.str_]:

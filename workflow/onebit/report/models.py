@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onebit.cache.storage import Store
-from onebit.classifier.assessment import Assessment, Estimate, confusion_of, independent_rows
+from onebit.classifier.assessment import Assessment, Estimate
 from onebit.classifier.comparison import Entry, compare
 from onebit.classifier.fitting import Fit
+from onebit.classifier.label_check import LabelCheck, check_labels
+from onebit.classifier.training.trainer import Trainer
 from onebit.common.arrays import Integers
 from onebit.common.notes import Detail, Note, notes_from_json, on_rows, texts
 from onebit.common.sizes import Budget
 from onebit.datasets.trials import SplitTrial
+from onebit.features.sampling import copies, groups_of
 
 _UNWEIGHTED = Estimate(math.nan, math.nan, math.nan, math.nan)
 
@@ -29,18 +32,18 @@ def put_models(file: Store, fit: Fit, budget: Budget, dataset: Store, trial: Spl
     has_test_file = bool(dataset["training_rows"] < len(trial.raw.X))
     if has_test_file:
         compact.model.encoding.check_seen(test, compact.model.needed_columns, "The test file")
-    independent = independent_rows(test.X, trial.test_labels)
+    test_groups = groups_in(dataset, trial.test_rows)
 
     def assess(entry: Entry) -> Assessment:
         answers = entry.model.table_scores(test).argmax(axis=1)
-        return fit.assessment(confusion_of(trial.test_labels, answers, len(classes)), independent)
+        return fit.assessment(test.X, trial.test_labels, answers, test_groups)
 
-    # The user can mend only the file's labels, and not those that the study flipped.
-    check = fit.check_labels(trial.true_labels)
+    check = _check_the_file(fit, compact.trainer, dataset, trial)
     label_columns = {
-        "label_noise": fit.check_labels(trial.labels).noise,
+        "label_noise": fit.check_labels(compact.trainer).noise,
         "file_label_noise": check.noise,
         "flipped": int(np.sum(trial.labels != trial.true_labels)),
+        "label_check": check.describe(classes),
     }
     file.put_rows("table", [_row(entry, assess(entry), label_columns) for entry in exported])
     file.put_rows("tradeoff", [_row(entry, assess(entry), label_columns) for entry in entries])
@@ -62,15 +65,29 @@ def put_models(file: Store, fit: Fit, budget: Budget, dataset: Store, trial: Spl
                 "predicted": classes[answer],
                 "rows": held.confusion[truth, answer],
             },
-            "doubtful": {
-                "row": numbers[check.doubtful],
-                "label": classes[trial.true_labels[check.doubtful]],
-                "predicted": classes[fit.held_out_scores[:, check.doubtful].argmax(axis=0)],
-                "doubt": check.doubt[check.doubtful],
-            },
+            "doubtful": check.columns(dataset["row_numbers"], classes),
             "models": {entry.name: entry.model.arrays for entry in exported},
         }
     )
+
+
+def groups_in(dataset: Store, rows: Integers) -> Integers | None:
+    return groups_of(dataset["groups"], rows) if "groups" in dataset.names() else None
+
+
+def _check_the_file(fit: Fit, trainer: Trainer, dataset: Store, trial: SplitTrial) -> LabelCheck:
+    """Every row of the training file, trained on or not, with the label that the file gives it.
+
+    The user can mend only those labels, and not the ones that the study flipped.
+    """
+    rows = np.arange(int(dataset["training_rows"]))
+    X = trial.features(rows)
+    labels = dataset["labels"][rows]
+    positions = np.full(len(rows), -1)
+    positions[trial.rows] = fit.rows.positions
+    groups = groups_in(dataset, rows)
+    units = copies(X, labels) if groups is None else groups
+    return check_labels(trainer, X, labels, positions, units)
 
 
 def _row(entry: Entry, held: Assessment, label_columns: dict[str, Any]) -> dict[str, Any]:

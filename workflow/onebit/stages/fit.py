@@ -31,7 +31,7 @@ def plan(study: Study) -> list[Job[object]]:
     for name, about in {
         "tradeoff": "models of every size",
         "confusion": "the compact model's answers for each class",
-        "doubtful": "training rows whose labels look wrong",
+        "doubtful": "rows whose labels look wrong",
         "note_details": "every column and row that the notes are about",
     }.items():
         published += table.of(name, about, fits, group=name)
@@ -62,7 +62,7 @@ def main(settings: Train, dataset: Path, models: Path) -> None:
     from onebit.cache import storage
     from onebit.cache.datasets import first_trial
     from onebit.classifier.fitting import Fit
-    from onebit.report.models import put_models
+    from onebit.report.models import groups_in, put_models
 
     with storage.read(dataset) as data:
         trial = first_trial(data)
@@ -72,6 +72,7 @@ def main(settings: Train, dataset: Path, models: Path) -> None:
             trial.labels,
             data["classes"],
             trial.encoding,
+            groups=groups_in(data, trial.rows),
             class_weight=settings.class_weight,
             scale=settings.scale,
             intercept=settings.intercept,

@@ -1,108 +1,158 @@
-"""A temperature and a noise floor, fitted by likelihood to held-out scores.
+"""Temperatures, biases and label noise, fitted by likelihood to held-out scores.
 
-The labels are taken to be right but for a share `floor`, which were drawn from all k classes.
+The model of the noise is that of `onebit.labels`. This module adapts scores to it.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 
-from onebit.classifier.training.problem import clipped_exp, softmax
-from onebit.common.arrays import Floats, Integers
+from onebit.classifier.training.weights import Float32s, Stack
+from onebit.common.arrays import Floats, Integers, Labels
+from onebit.labels.calibration import Calibration, Fit
+from onebit.labels.estimation import Evidence
 
 # Larger sets of scores are sampled down to about this many, but to no fewer rows than this.
 _SAMPLE_SCORES = 2**17
-_LEAST_SAMPLE_ROWS = 2000
-_LOWEST_FLOOR = 1e-5
-_HIGHEST_FLOOR = 0.95
-_NEWTON_STEPS = 30
-# Without a small cost, data that is perfectly separated would get infinitely confident scores.
-_CONFIDENCE_COST = 0.02
+_LEAST_SAMPLE_ROWS = 3000
+# Logits are given this deviation, so that one prior on the temperature suits every model.
+_LOGIT_DEVIATION = 2.0
+_LOG_SCALE_RANGE = (-1.0, 2.5)  # of a first guess
+_ROWS_FOR_A_BIAS = 10  # in a class on average; fewer would only add noise to it
+_PRICE_OF_CLASSES = 2.0  # nats, by which noise that depends on the class must beat uniform noise
 
 
-class Calibration(NamedTuple):
-    """Probabilities are softmax(inverse_temperature·scores). `loss` is the mean log loss."""
+@dataclass(frozen=True)
+class Calibrated:
+    """The true classes' logits are the sum of each set of scores times its scale, plus `biases`.
 
-    inverse_temperature: float
-    floor: float
-    loss: float
-
-    def doubt(self, scores: NDArray, labels: Integers) -> Floats:
-        """The chance that each label is wrong, given the features and the label itself."""
-        calibrated = np.float32(self.inverse_temperature) * scores
-        p = label_probabilities(calibrated, labels).astype(float)
-        # Keep the noise above 0, so that the doubts still rank the rows where none was found.
-        noise = max(self.floor / len(scores), 1e-9)
-        return noise * (1 - p) / ((1 - self.floor) * p + noise)
-
-
-def label_probabilities(scores: NDArray, labels: Integers) -> NDArray:
-    """The probability that softmax gives each row's label. It overwrites `scores` (k, rows)."""
-    return softmax(scores)[labels, np.arange(len(labels))]
-
-
-def calibrate(scores: NDArray, labels: Integers) -> Calibration:
-    """Search for the temperature, with the best floor for each. `scores` is (k, rows)."""
-    k = len(scores)
-    step = max(1, min(scores.size // _SAMPLE_SCORES, len(labels) // _LEAST_SAMPLE_ROWS))
-    scores = scores[:, ::step]
-    labels = labels[::step]
-
-    # Subtract each row's largest score here, so that it is not done for every temperature.
-    shifted = np.ascontiguousarray(scores - scores.max(axis=0))
-    at_label = shifted[labels, np.arange(len(labels))]
-    # The search is relative to the scores' typical spread, so one range suits every model.
-    spread = float(-np.median(shifted.mean(axis=0))) or 1.0
-    tried: list[Calibration] = []
-
-    def loss(log_factor: float) -> float:
-        inverse_temperature = np.exp(log_factor) / spread
-        factor = np.float32(inverse_temperature)
-        p = clipped_exp(factor * at_label) / clipped_exp(factor * shifted).sum(axis=0)
-        p = p.astype(float)
-        guess = tried[-1].floor if tried else 0.1
-        floor = _best_floor(p, k, guess)
-        total = -np.log((1 - floor) * p + floor / k).sum()
-        total += _CONFIDENCE_COST * inverse_temperature * spread
-        tried.append(Calibration(float(inverse_temperature), floor, total / len(labels)))
-        return tried[-1].loss
-
-    minimize_scalar(loss, bounds=(-3, 5), method="bounded", options={"xatol": 0.05})
-    return min(tried, key=lambda calibration: calibration.loss)
-
-
-def _best_floor(p: Floats, k: int, guess: float) -> float:
-    """The likeliest floor, where the model gives the labels the probabilities p.
-
-    The log likelihood is concave in the floor, so the sign of its slope narrows a bracket. Newton's
-    method takes the steps, and bisection replaces any step that leaves the bracket.
+    `evidence` is the log-likelihood of the labels in nats, less the cost of the parameters.
     """
-    low, high = 0.0, 1.0
-    gain = 1 / k - p
-    floor = guess
-    for _ in range(_NEWTON_STEPS):
-        floor = min(max(floor, _LOWEST_FLOOR), _HIGHEST_FLOOR)
-        slopes = gain / (p + floor * gain)
-        slope = float(slopes.sum())
-        if slope > 0:
-            low = floor
-        else:
-            high = floor
-        if high == _LOWEST_FLOOR or low == _HIGHEST_FLOOR:
-            return low
 
-        # Seek the root of floor × slope, which unlike the slope is nearly straight close to zero.
-        # `fall` is minus its derivative.
-        fall = floor * float(slopes @ slopes) - slope
-        target = floor * (1 + slope / fall) if fall > 0 else high
-        if abs(target - floor) < 0.03 * floor and low <= target <= high:
-            return min(target, _HIGHEST_FLOOR)
-        if low < target < high:
-            floor = target
-        elif low > 0:
-            floor = (low + high) / 2
-        else:
-            floor = _LOWEST_FLOOR
-    return floor
+    scales: Floats
+    biases: Floats
+    noise: Calibration
+    wrong_share: float
+    evidence: float
+
+    @cached_property
+    def transition(self) -> Floats:
+        return self.noise.transition
+
+    @property
+    def is_by_class(self) -> bool:
+        return bool(self.noise.counts.any())
+
+    def logits(self, *scores: Float32s) -> Float32s:
+        """Each set of scores is (k, rows)."""
+        return self._combined(scores) + self.biases.astype(np.float32)[:, None]
+
+    def stack(self, *stacks: Stack) -> Stack:
+        """The models whose scores are those logits."""
+        W = self._combined(tuple(stack.W for stack in stacks))
+        b = self._combined(tuple(stack.b for stack in stacks))
+        return Stack(W, b + self.biases.astype(np.float32))
+
+    def _combined(self, arrays: tuple[Float32s, ...]) -> Float32s:
+        terms = [scale * array for scale, array in zip(self.scales.tolist(), arrays, strict=True)]
+        return sum(terms[1:], terms[0])
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """For scores (k, rows) of rows with these labels and weights."""
+
+    labels: Labels
+    weights: Floats
+    k: int
+    intercept: bool = True
+
+    def without_noise(self, *scores: Float32s) -> Calibrated:
+        evidence, units = self._evidence(scores)
+        return replace(self._calibrated(evidence.without_noise(), units), wrong_share=0.0)
+
+    def with_uniform_noise(self, *scores: Float32s, start: Calibration | None = None) -> Calibrated:
+        """A `start`, from similar scores, saves steps."""
+        evidence, units = self._evidence(scores)
+        return self._calibrated(evidence.with_uniform_noise(start), units)
+
+    def with_any_noise(self, *scores: Float32s) -> Calibrated:
+        """The noise is uniform, unless one that depends on the class earns its parameters."""
+        evidence, units = self._evidence(scores)
+        uniform = evidence.with_uniform_noise()
+        by_class = evidence.with_noise_by_class(uniform)
+        if by_class.objective > uniform.objective + _PRICE_OF_CLASSES:
+            return self._calibrated(by_class, units)
+        return self._calibrated(uniform, units)
+
+    def with_noise_if_seen(self, *scores: Float32s, price: float) -> Calibrated:
+        """The same, but with no noise unless it gains this many nats."""
+        noisy = self.with_any_noise(*scores)
+        clean = self.without_noise(*scores)
+        return noisy if noisy.evidence > clean.evidence + price else clean
+
+    def with_known_noise(self, noise: Calibration, *scores: Float32s) -> Calibrated:
+        """The search starts from the scores as they are."""
+        evidence, units = self._evidence(scores)
+        log_scales = np.clip(-np.log(units * len(scores)), *_LOG_SCALE_RANGE)
+        parameters = np.r_[log_scales, noise.parameters[noise.noise_at], np.zeros(self.k)]
+        fit = evidence.with_known_noise(Calibration(parameters, noise.counts))
+        return self._calibrated(fit, units)
+
+    @cached_property
+    def _sample(self) -> Integers | slice:
+        n = len(self.labels)
+        count = max(_SAMPLE_SCORES // self.k, _LEAST_SAMPLE_ROWS)
+        if n <= count:
+            return slice(None)
+        return np.sort(np.random.default_rng(0).permutation(n)[:count])
+
+    @cached_property
+    def _sample_weights(self) -> Floats:
+        """They sum to Kish's effective number of rows, so that their unit adds no evidence."""
+        weights = self.weights[self._sample]
+        return weights * (weights.sum() / (weights @ weights))
+
+    @property
+    def evidence_of_guessing(self) -> float:
+        """The log-likelihood of the labels by their shares alone."""
+        sizes = np.bincount(self.labels[self._sample], self._sample_weights)
+        sizes = sizes[sizes > 0]
+        return float(sizes @ np.log(sizes / sizes.sum()))
+
+    @property
+    def log_sizes(self) -> Floats:
+        """The biases that say nothing but how common each label is."""
+        return np.log1p(self._sizes)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        if not self.intercept:
+            return np.zeros(self.k)
+        return np.bincount(self.labels[self._sample], self._sample_weights, self.k).astype(float)
+
+    def _evidence(self, scores: tuple[Float32s, ...]) -> tuple[Evidence, Floats]:
+        """Also gives the factor that each set of scores was multiplied by.
+
+        The classes' shares are taken out first, since a temperature must not sharpen them.
+        """
+        logits = np.stack([each[:, self._sample] for each in scores])
+        logits -= self.log_sizes.astype(np.float32)[:, None]
+        logits -= logits.mean(axis=1, keepdims=True)
+        deviations = np.array([np.sqrt(np.vdot(each, each) / each.size) for each in logits])
+        units = _LOGIT_DEVIATION / len(scores) / deviations.clip(1e-3)
+        logits *= units[:, None, None]
+        labels = self.labels[self._sample]
+        fit_biases = self.intercept and len(labels) >= _ROWS_FOR_A_BIAS * self.k
+        evidence = Evidence(logits.mT, self._sizes, labels, self._sample_weights, fit_biases)
+        return evidence, units
+
+    def _calibrated(self, fit: Fit, units: Floats) -> Calibrated:
+        calibration = fit.calibration
+        scales = calibration.scales * units
+        biases = calibration.biases + (1 - scales.sum()) * self.log_sizes
+        labels = self.labels[self._sample]
+        right = fit.posterior[np.arange(len(labels)), labels]
+        wrong_share = 1 - float(np.average(right, weights=self._sample_weights))
+        return Calibrated(scales, biases, calibration, wrong_share, fit.objective)

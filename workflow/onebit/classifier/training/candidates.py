@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from onebit.classifier.training.validation import Validation
 from onebit.classifier.training.weights import Factored, Stack
 
@@ -38,7 +36,5 @@ class Candidate:
 
     @cached_property
     def calibrated(self) -> Stack:
-        """The weights and biases, divided by the fitted temperature."""
-        stack = self.weights.stack
-        factor = np.float32(self.validation.calibration.inverse_temperature)
-        return Stack(factor * stack.W, factor * stack.b)
+        """The weights and biases, with the fitted temperature and biases."""
+        return self.validation.calibration.stack(self.weights.stack)

@@ -110,8 +110,11 @@ class Distiller:
         W = start.W
         # A class with no weights, such as the first of two, stays at 0.
         values = np.where(W < 0, -0.5, 0.5).astype(np.float32) * W.any(axis=2, keepdims=True)
-        scale = np.ones_like(self.units) if feature_scales else 1 / self.units
-        feature_scale = np.tile(scale, (len(W), 1, 1))
+        if feature_scales:
+            feature_scale = np.abs(W).mean(axis=1, keepdims=True)
+            feature_scale = feature_scale / _rms(feature_scale, axis=2) + np.float32(1e-3)
+        else:
+            feature_scale = np.tile(1 / self.units, (len(W), 1, 1))
         class_scale = 2 * np.abs(W / feature_scale).mean(axis=2, keepdims=True) + np.float32(1e-20)
         factored = Factored(values, feature_scale, class_scale, start.b, levels=2)
         return self._train(factored, free=np.zeros(W.shape, bool))

@@ -1,10 +1,9 @@
-"""The paper's three penalties, solved for every fold as candidates beside softmax."""
+"""The paper's classifiers for every fold: `l1` starts sparse models, and ridge is a baseline."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from onebit.classifier.training.problem import Problem
 from onebit.classifier.training.weights import FINAL, Stack
@@ -17,8 +16,8 @@ from onebit.solvers.penalties import PENALTIES
 _MOST_ROWS = 10_000
 _MOST_VALUES = 2 * 10**7
 _MOST_RANK = 2100  # beyond it, nothing is solved
-# Ridge's λ is relative to the rows, and the others' to λ_max.
-_GRIDS = {"l2": [1e-3, 1e-2, 0.1, 1, 10], "l1": [0.03, 0.1, 0.3], "linf": [0.01, 0.03, 0.1]}
+# Ridge's λ is relative to the rows, and that of `l1` to λ_max.
+_GRIDS = {"l2": [1e-3, 1e-2, 0.1, 1, 10], "l1": [0.03, 0.1, 0.3]}
 
 
 class _Path(NamedTuple):
@@ -39,10 +38,7 @@ def least_squares(problem: Problem, penalty: str) -> list[tuple[float, Stack]]:
         return []
 
     try:
-        if penalty == "l2" and rows > problem.d:
-            paths = list(_tall_ridge_paths(problem, step))
-        else:
-            paths = list(_paths(problem, step, penalty))
+        paths = list(_paths(problem, step, penalty))
     except NumericalError:
         return []
 
@@ -66,41 +62,3 @@ def _paths(problem: Problem, step: int, penalty: str) -> Iterator[_Path]:
         lambdas: Floats = max(unit, 1e-9) * np.array(_GRIDS[penalty])
         W = solve_path(X, Y, penalty, lambdas).weights
         yield _Path(lambdas, W, y_mean - x_mean @ W)
-
-
-def _tall_ridge_paths(problem: Problem, step: int) -> Iterator[_Path]:
-    """By the normal equations: a model's are those of all rows, less those that it holds out.
-
-    `solve_path` gives the same weights, but it starts anew for each fold and certifies each
-    solution. On a thousand features that is four times as slow, and adds half to a fit's time.
-    """
-    # The last group has the rows that no model holds out.
-    groups = np.minimum(problem.fold, problem.folds)
-    grams = []
-    for group in range(problem.folds + 1):
-        X, Y = problem.sample(np.flatnonzero(groups == group)[::step])
-        A = np.c_[X, Y, np.ones(len(X))]
-        grams.append(A.T @ A)
-    whole = np.sum(grams, axis=0)
-    for held_out in grams[:-1]:
-        yield _ridge_path(whole - held_out, problem.d, problem.intercept)
-    yield _ridge_path(whole, problem.d, problem.intercept)
-
-
-def _ridge_path(gram: Floats, d: int, intercept: bool) -> _Path:
-    """From the Gram matrix of [X, Y, 1], whose last row has the columns' sums and then n."""
-    n = max(gram[-1, -1], 1)
-    sums = gram[-1, :-1]
-    means = sums / n if intercept else np.zeros_like(sums)
-    centred = gram[:d, :-1] - np.outer(sums[:d], means)
-    XtX = centred[:, :d]
-    XtY = centred[:, d:]
-    lambdas = n * np.array(_GRIDS["l2"])
-    weights = []
-    for lam in lambdas:
-        shifted = XtX.copy()
-        shifted.flat[:: d + 1] += lam
-        _, solution, _ = lapack.dposv(shifted.T, XtY, overwrite_a=True)
-        weights.append(solution)
-    W = np.array(weights)
-    return _Path(lambdas, W, means[d:] - means[:d] @ W)

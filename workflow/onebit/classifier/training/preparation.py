@@ -13,6 +13,11 @@ from onebit.classifier.training.weights import Float32s
 from onebit.common.arrays import Floats, Integers
 from onebit.features.preprocessing import varies
 
+# Ratios of the features' largest deviation to their smallest. Below the first, they share a scale.
+# Above the second, each has its own. Between the two, validation decides.
+SIMILAR_UNITS = 2
+DIFFERENT_UNITS = 1e4
+
 _SAMPLE_ROWS = 20_000
 _BATCH_VALUES = 2**20
 _TRIMMED_SHARE = 0.01  # at each end of a feature's range

@@ -1,18 +1,21 @@
 """The training problem: prepared rows, their labels, and the folds that validate every model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onebit.classifier.training.calibration import Calibrator
 from onebit.classifier.training.weights import FINAL, Float32s, Stack
 from onebit.common.arrays import Floats, Integers
 
 _CHUNK_SCORES = 2**18  # few enough to stay in the processor's cache
 _LEAST_CHUNK_ROWS = 256
 _HELD_OUT_BATCH = 8192  # rows that are copied out of Z at a time
+_MOST_MAKE_UP = 2  # times its weight, for a class that a fold has few rows of
+_LEAST_LABEL_WEIGHT = 1e-4  # of the largest, so that every class is still learnt
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Problem:
     """The features are Z − `shift`. Only a sparse Z has a shift, since centring would fill it.
 
     Row i is in the fold `fold[i]`. Only the first `folds` folds get a model that holds them out.
+    `weights` count in training and in validation, and `emphasis` multiplies them in training alone.
+    Rows with the same `units` are copies or of one group.
     """
 
     Z: Any
@@ -29,7 +34,9 @@ class Problem:
     fold: Integers
     folds: int
     intercept: bool = True
-    row_weights: Floats | float = 1.0
+    weights: Floats | float = 1.0
+    emphasis: Floats | float = 1.0
+    units: Integers | None = None
 
     @property
     def n(self) -> int:
@@ -41,16 +48,36 @@ class Problem:
 
     @cached_property
     def training(self) -> Float32s:
-        """(folds + 1, n): each model's weight on each row, with mean 1."""
+        """(folds + 1, n): each model's weight on each row, with mean 1.
+
+        A fold's model gives each class its share of all the rows. With few rows, it would otherwise
+        expect least the very classes that it is tested on.
+        """
         used = self.fold != np.arange(self.folds + 1)[:, None]
         used[FINAL] = True
-        weights = used * self.row_weights
+        weights = used * self.weights * self.emphasis
+        totals = np.array([np.bincount(self.labels, each, self.k) for each in weights])
+        make_up = totals[FINAL] / np.maximum(totals, totals[FINAL] / _MOST_MAKE_UP + 1e-30)
+        weights *= make_up[:, self.labels]
         return (weights / weights.mean(axis=1, keepdims=True)).astype(np.float32)
 
     @cached_property
     def held_out(self) -> Integers:
         """The rows that some model has not seen."""
         return np.flatnonzero(self.fold < self.folds)
+
+    @cached_property
+    def calibrator(self) -> Calibrator:
+        """For the held-out rows' scores."""
+        weights = np.broadcast_to(self.weights, self.n)[self.held_out]
+        return Calibrator(self.labels[self.held_out], weights, self.k, self.intercept)
+
+    def label_weights(self, class_weights: Floats) -> Floats:
+        return np.maximum(class_weights / class_weights.max(), _LEAST_LABEL_WEIGHT)
+
+    def weighted_by_class(self, class_weights: Floats) -> "Problem":
+        emphasis = self.emphasis * self.label_weights(class_weights)[self.labels]
+        return replace(self, emphasis=emphasis)
 
     def chunks(self) -> list[slice]:
         scores_per_row = self.k * (self.folds + 1)
@@ -76,33 +103,6 @@ class Problem:
                 scores[:, batch] = self.scores(stack[[fold]], Z)[0]
         return scores
 
-    def loss(self, stack: Stack, floor: float, rows: slice) -> tuple[float, Stack]:
-        """−log((1 − floor)·p_y + floor/k), summed over models and these rows; and its gradient.
-
-        Its slope in the scores is p − onehot(y), as for plain softmax, times the probability that
-        the label is not noise. One array holds the scores, their exponentials and then the slopes.
-        """
-        Z = self.Z[rows]
-        labels = self.labels[rows]
-        weights = self.training[:, rows]
-
-        P = self.scores(stack, Z)
-        P -= P.max(axis=1, keepdims=True)
-        total = clipped_exp(P).sum(axis=1)
-
-        # Flat positions of P[model, label, row], which NumPy follows faster than three indices.
-        models, k, n = P.shape
-        at_label = (np.arange(models)[:, None] * k + labels) * n + np.arange(n)
-        flat = P.reshape(-1)
-        label_exp = flat.take(at_label)
-        clean = (1 - floor) * label_exp / total + 1e-30
-        likelihood = clean + np.float32(floor / k)
-        loss = -float(np.sum(weights * np.log(likelihood), dtype=float))
-
-        flat[at_label] = label_exp - total
-        P *= (weights * clean / (likelihood * total))[:, None, :]
-        return loss, self.gradient(P, Z)
-
     def gradient(self, slopes: Float32s, Z: Any) -> Stack:
         """From the slopes (models, k, rows) of a loss in the scores of these rows of Z."""
         models, k, n = slopes.shape
@@ -115,12 +115,15 @@ class Problem:
             b = np.zeros_like(b)
         return Stack(W, b)
 
-    def sample(self, rows: Integers) -> tuple[Floats, Floats]:
-        """These rows as a dense X, with their one-hot labels."""
+    def dense_rows(self, rows: Integers) -> Floats:
         X = self.Z[rows]
         if self.shift is not None:
             X = X.toarray() - self.shift
-        return X.astype(float), np.eye(self.k)[self.labels[rows]]
+        return X.astype(float)
+
+    def sample(self, rows: Integers) -> tuple[Floats, Floats]:
+        """These rows as a dense X, with their one-hot labels."""
+        return self.dense_rows(rows), np.eye(self.k)[self.labels[rows]]
 
 
 def clipped_exp(scores: NDArray) -> NDArray:

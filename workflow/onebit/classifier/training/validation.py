@@ -1,14 +1,16 @@
 """Validates a stack of models on the rows that its folds have held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onebit.classifier.training.calibration import Calibration, calibrate, label_probabilities
-from onebit.classifier.training.problem import Problem
-from onebit.classifier.training.weights import Stack
+from onebit.classifier.training.calibration import Calibrated
+from onebit.classifier.training.problem import Problem, softmax
+from onebit.classifier.training.weights import Float32s, Stack
 from onebit.common.arrays import Floats
+from onebit.labels.calibration import Calibration
 
 # A row's smoothed error is the probability of the wrong classes, at a temperature this many times
 # lower than the calibrated one. Its mean is close to the error rate, but varies less.
@@ -23,12 +25,13 @@ _FAR_BEHIND = 0.03
 
 @dataclass(frozen=True)
 class Validation:
-    """`losses` has each held-out row's smoothed error, times the weight of its class.
+    """The mean of `losses` estimates the smoothed and weighted error on the rows' true classes.
 
-    `error` is the plain error rate, and `hits` counts each class's rows that were answered right.
+    `error` is the share of answers that differ from the labels. `hits` counts those that do not,
+    for each label.
     """
 
-    calibration: Calibration
+    calibration: Calibrated
     losses: Floats
     error: float
     hits: NDArray
@@ -47,32 +50,63 @@ class Validation:
         return self.loss < other.loss - margin
 
     def is_far_behind(self, best: "Validation") -> bool:
-        return self.loss - best.loss > _FAR_BEHIND * (1 - best.calibration.floor)
+        return self.loss - best.loss > _FAR_BEHIND
 
     def is_as_good_as(self, best: "Validation") -> bool:
         """Within the tolerance, or twice that if chance can explain it; and no class is lost."""
-        tolerance = min(_TOLERANCE, _LEAST_TOLERANCE + _RELATIVE_TOLERANCE * best.loss)
-        # Rows with random labels show no difference between models, so scale up the others'.
-        change = (self.losses - best.losses) / (1 - best.calibration.floor)
+        tolerance = min(_TOLERANCE, _LEAST_TOLERANCE + _RELATIVE_TOLERANCE * best.error)
+        change = self.losses - best.losses
         standard_error = change.std() / np.sqrt(len(change))
         allowed = tolerance + min(standard_error, tolerance)
         return change.mean() <= allowed and self.keeps_classes_of(best)
 
 
-def validate(problem: Problem, stack: Stack, class_weights: Floats) -> Validation:
-    """Class weights multiply the calibrated probabilities, as Bayes's rule says."""
-    scores = problem.held_out_scores(stack)
-    labels = problem.labels[problem.held_out]
-    calibration = calibrate(scores, labels)
-    scores *= np.float32(calibration.inverse_temperature)
-    scores += np.log(class_weights, dtype=np.float32)[:, None]
+@dataclass(frozen=True)
+class Validator:
+    """Judges models on the held-out rows of a problem, as the dense model sees those rows.
 
-    right = scores.argmax(axis=0) == labels
-    smoothed_errors = 1 - label_probabilities(_COOLING * scores, labels)
-    row_weights = class_weights[labels] / class_weights[labels].mean()
-    return Validation(
-        calibration,
-        losses=row_weights * smoothed_errors,
-        error=float(np.mean(~right)),
-        hits=np.bincount(labels, right, problem.k),
-    )
+    `posterior` (k, n) has each row's chances of its true class, given its label and its held-out
+    scores. Where there is no `noise` it is the labels. Plain agreement with wrong labels would
+    reward a model for repeating them, and would vary far more.
+
+    Calibrated scores are multiplied by `confidence` before the class weights are added.
+    """
+
+    problem: Problem
+    noise: Calibration
+    posterior: Float32s
+    confidence: float
+    class_weights: Floats
+
+    def on_folds(self, folds: int) -> "Validator":
+        """For only the first folds."""
+        return replace(self, problem=replace(self.problem, folds=folds))
+
+    def like(self, other: "Validator") -> "Validator":
+        """With the other's folds and true classes, to compare models of different features."""
+        return replace(self.on_folds(other.problem.folds), posterior=other.posterior)
+
+    def __call__(self, stack: Stack) -> Validation:
+        problem = self.problem
+        scores = problem.held_out_scores(stack)
+        calibration = problem.calibrator.with_known_noise(self.noise, scores)
+        logits = self.confidence * calibration.logits(scores)
+        # Class weights multiply the probabilities, as Bayes's rule says.
+        logits += np.log(self.class_weights, dtype=np.float32)[:, None]
+
+        labels = problem.calibrator.labels
+        right = logits.argmax(axis=0) == labels
+        missed = 1 - softmax(_COOLING / self.confidence * logits)
+        return Validation(
+            calibration,
+            losses=np.einsum("kn,kn->n", missed, self._costs),
+            error=float(np.average(~right, weights=problem.calibrator.weights)),
+            hits=np.bincount(labels, right, problem.k),
+        )
+
+    @cached_property
+    def _costs(self) -> Floats:
+        """(k, held-out rows): the expected cost of not answering each class."""
+        costs = self.posterior[:, self.problem.held_out] * self.class_weights[:, None]
+        costs *= self.problem.calibrator.weights
+        return costs / costs.sum(axis=0).mean()

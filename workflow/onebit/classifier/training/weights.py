@@ -26,6 +26,10 @@ class Stack:
     def __getitem__(self, models: list[int]) -> "Stack":
         return Stack(self.W[models], self.b[models])
 
+    def shifted(self, biases: NDArray) -> "Stack":
+        """With these added to every model's biases."""
+        return Stack(self.W, self.b + biases.astype(np.float32))
+
     def normalised(self) -> "Stack":
         """With two classes, make the first one's score 0, so that it need not be stored."""
         if self.W.shape[1] != 2:
