@@ -12,7 +12,7 @@ import numpy as np
 
 STRICT = ["-Os", "-Wall", "-Wextra", "-Werror"]
 M0_GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb", "-std=c99", "-ffreestanding", *STRICT]
-M0_LINK = ["-nostdlib", "-Wl,--gc-sections,-e,run,-Ttext=0", "-lgcc"]
+M0_LINK = ["-ffunction-sections", "-nostdlib", "-Wl,--gc-sections,-e,run,-Ttext=0", "-lgcc"]
 AVR_GCC = ["avr-gcc", "-mmcu=atmega328p", *STRICT]
 C_TYPES = {"int16": "int16_t", "float32": "float", "float64": "double"}
 ANSWER = """#include "m.h"

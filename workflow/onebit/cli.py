@@ -43,7 +43,7 @@ def _fit(given: argparse.Namespace) -> None:
     from onebit.readers.reading import Reading
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
-    budget = Budget(bits, given.nonzeros, given.max_bytes)
+    budget = Budget(bits, given.nonzeros, given.max_bytes, max_operations=given.max_operations)
     test = [given.test] if given.test else []
     inputs = [path.resolve() for path in (given.table, *test)]
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
@@ -128,6 +128,7 @@ def _parser() -> argparse.ArgumentParser:
     fit("--doubtful", type=Path, metavar="FILE.csv", help="list the rows whose labels seem wrong")
     fit("--bits", default="auto", choices=["auto", "1", "ternary", "2", "4", "8", "32"])
     fit("--max-bytes", type=int, metavar="N", help="give the most accurate model that fits")
+    fit("--max-operations", type=int, metavar="N", help="the most work that a prediction may take")
     fit("--nonzeros", type=int, metavar="N", help="the most non-zero weights")
     fit("--balanced", action="store_true", help="count every class equally, however rare")
     for name, about in {

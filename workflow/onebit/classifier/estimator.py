@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, va
 
 from onebit.classifier.arguments import checked_groups, checked_sample_weight
 from onebit.classifier.fitting import Fit
+from onebit.classifier.operations import operations
 from onebit.classifier.summary import progress
 from onebit.common.arrays import Floats
 from onebit.common.sizes import Budget
@@ -41,12 +42,17 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         The relative cost of missing a row of each class. It weighs the rows in training too.
     random_state : int, RandomState or None
         Decides the folds and every other draw.
+    max_operations : int, optional
+        The most work that one prediction may take, as `operations_` counts it. It limits the
+        random features, and prunes weights if even a linear model is over it.
 
     Attributes
     ----------
     classes_ : ndarray
     nbytes_ : int
         Every number that inference needs.
+    operations_ : int
+        The inputs, signs of random features, weights and scores that one prediction handles.
     label_noise_ : float
         The share of the training labels that can be seen to be wrong. Wrong labels that follow
         the features look right, so 0 does not show that all are right.
@@ -79,6 +85,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         random_features: int | str = "auto",
         class_weight: str | dict[Any, float] | None = None,
         random_state: Any = 0,
+        max_operations: int | None = None,
     ) -> None:
         self.bits = bits
         self.nonzeros = nonzeros
@@ -86,6 +93,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         self.random_features = random_features
         self.class_weight = class_weight
         self.random_state = random_state
+        self.max_operations = max_operations
 
     # A caller's np.seterr(all="raise") would trip on harmless underflow.
     @np.errstate(all="warn", under="ignore")
@@ -98,7 +106,9 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         A `sample_weight` of 2 counts as a copy of the row, and one of 0 leaves the row out. Rows of
         one of the `groups`, such as a person or a recording, are always held out together.
         """
-        budget = Budget(self.bits, self.nonzeros, self.max_bytes, self.random_features)
+        budget = Budget(
+            self.bits, self.nonzeros, self.max_bytes, self.random_features, self.max_operations
+        )
         validate_data(self, X, y, skip_check_array=True)
         encoding = None
         self._frame_columns: list[str] | None = None
@@ -130,6 +140,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         fitted = fit.choose(budget)
         self.model_ = fitted.model
         self.nbytes_ = self.model_.nbytes_
+        self.operations_ = operations(self.model_)
         check = fit.check_labels(fitted.trainer)
         self.label_noise_ = check.noise
         self.label_doubt_ = check.doubt

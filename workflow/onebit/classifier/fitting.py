@@ -21,6 +21,7 @@ from onebit.classifier.assessment import (
 )
 from onebit.classifier.label_check import LabelCheck, check_labels
 from onebit.classifier.model import Model
+from onebit.classifier.operations import affordable_random_features, within_operations
 from onebit.classifier.ranges import with_ranges
 from onebit.classifier.stored_arrays import Storage, bytes_for_gaps
 from onebit.classifier.training import notes as training_notes
@@ -208,6 +209,7 @@ class Fit:
             trainer = self.linear
 
         storage = trainer.storage
+        budget = within_operations(budget, storage)
         sizes = sizes_to_try(storage, budget, limit, self.scale)
         allowed = [size for size in sizes if storage.nbytes(size) <= limit]
         if not allowed:
@@ -228,10 +230,11 @@ class Fit:
     def _try_random_features(self, best: Fitted, budget: Budget, limit: float) -> Fitted:
         """Trade the number of features against their bits, for as long as that pays."""
         level_counts = _RANDOM_FEATURE_LEVELS if budget.bits == "auto" else [LEVELS[budget.bits]]
+        counts = affordable_random_features(_RANDOM_FEATURE_COUNTS, budget, best.trainer.storage)
         trainer = None
         for levels in level_counts:
             size = Size(levels)
-            count = self._most_random_features(size, limit)
+            count = self._most_random_features(counts, size, limit)
             if count is None:
                 break
             if trainer is None or trainer.preparation.hidden != count:
@@ -245,12 +248,12 @@ class Fit:
                 best = self.packed(trainer, candidate)
         return best
 
-    def _most_random_features(self, size: Size, limit: float) -> int | None:
+    def _most_random_features(self, counts: range, size: Size, limit: float) -> int | None:
         def nbytes(count: int) -> int:
             return self._storage(self._random_features(count, limit)).nbytes(size)
 
-        within_limit = bisect_right(_RANDOM_FEATURE_COUNTS, limit, key=nbytes)
-        return _RANDOM_FEATURE_COUNTS[within_limit - 1] if within_limit else None
+        within_limit = bisect_right(counts, limit, key=nbytes)
+        return counts[within_limit - 1] if within_limit else None
 
     def packed(self, trainer: Trainer, candidate: Candidate) -> Fitted:
         """The candidate's final model, as its file will hold it."""

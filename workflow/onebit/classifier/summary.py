@@ -16,6 +16,7 @@ from onebit.classifier.assessment import Assessment
 from onebit.classifier.fitting import Fit
 from onebit.classifier.label_check import LabelCheck
 from onebit.classifier.model import Model
+from onebit.classifier.operations import operations
 from onebit.common.notes import texts
 from onebit.common.spreadsheets import inert
 from onebit.common.words import counted, some_of
@@ -78,6 +79,7 @@ def summarise(
         "nonzeros": int(np.count_nonzero(model.weights)),
         "random_features": model.hidden,
         "bytes": model.nbytes_,
+        "operations": operations(model),
         "file_bytes": path.stat().st_size,
         "file": str(path),
     }
@@ -167,4 +169,5 @@ def _model(summary: Summary) -> str:
     text = counted(summary["nonzeros"], f"non-zero {width} weight", f"non-zero {width} weights")
     if summary["random_features"]:
         text += f" on {summary['random_features']:,} random features"
-    return f"{text}; inference needs {summary['bytes']:,} bytes"
+    needs = f"{summary['bytes']:,} bytes and {summary['operations']:,} operations"
+    return f"{text}; inference needs {needs}"

@@ -19,6 +19,7 @@ class Budget:
     nonzeros: int | None = None
     max_bytes: int | None = None
     random_features: int | str = "auto"
+    max_operations: int | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.bits, bool) or self.bits not in ("auto", *LEVELS):
@@ -27,6 +28,7 @@ class Budget:
             ("nonzeros", None, 1),
             ("max_bytes", None, 1),
             ("random_features", "auto", 0),
+            ("max_operations", None, 1),
         ):
             value = getattr(self, name)
             whole = isinstance(value, Integral) and not isinstance(value, bool)

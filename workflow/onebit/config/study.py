@@ -163,6 +163,9 @@ class ExperimentConfig(Section):
     max_bytes: Count | None = Field(
         None, description="Own data only: the most bytes of the compact model."
     )
+    max_operations: Count | None = Field(
+        None, description="Own data only: the most operations of one of its predictions."
+    )
     random_features: Literal["auto"] | Whole = Field(
         "auto",
         description="Own data only: how many it has. `auto` considers them under `max_bytes`.",
@@ -179,7 +182,9 @@ class ExperimentConfig(Section):
         bits = self.bits
         if isinstance(bits, list) or self.rounded():
             bits = "auto"
-        return Budget(bits, self.nonzeros, self.max_bytes, self.random_features)
+        return Budget(
+            bits, self.nonzeros, self.max_bytes, self.random_features, self.max_operations
+        )
 
     def rounded(self) -> tuple[int | str, ...]:
         """The bits to which the curves' weights are rounded."""
@@ -275,7 +280,7 @@ class ExperimentConfig(Section):
         if trains and not isinstance(self.data, OwnData):
             raise ValueError(
                 "nonzeros needs data of kind table, npz or idx, as do bits: 32, max_bytes, "
-                "random_features, class_weight and random_state"
+                "max_operations, random_features, class_weight and random_state"
             )
         return self
 
