@@ -158,7 +158,11 @@ if __name__ == "__main__":
     given = parser.parse_args()
     given.models.mkdir(exist_ok=True)
     warnings.simplefilter("ignore")
+    np.seterr(all="ignore")  # importing emlearn makes harmless underflow an error
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        table = pd.DataFrame(rows_of(given, Path(scratch))).convert_dtypes()
-    table.to_csv(RESULTS / "chips.csv", index=False, float_format="%.4g")
+        for row in rows_of(given, Path(scratch)):
+            rows.append(row)
+            table = pd.DataFrame(rows).convert_dtypes()
+            table.to_csv(RESULTS / "chips.csv", index=False, float_format="%.4g")
     print(table.to_string())

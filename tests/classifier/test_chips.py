@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from emulators import ANSWER, SCORES, link_for_m0, missing, on_avr, on_m0, output_of
-from onebit.classifier import IntegerModel
+from onebit.classifier import IntegerModel, load
 from onebit.classifier.export.c_header import c_header, integer_header
 from random_models import LAYOUTS, extreme_rows, random_model
+from support import ROOT
 
 needs_m0 = pytest.mark.skipif(
     bool(missing("arm-none-eabi-gcc")), reason="needs Debian's gcc-arm-none-eabi"
@@ -77,6 +79,14 @@ def test_tables_larger_than_the_avrs_ram_stay_in_flash(tmp_path):
     model, X = random_model(levels=255, d=100, k=30)
     assert model.nbytes_ > 2048
     check_float_header(on_avr, model, X, tmp_path)
+
+
+@needs_avr
+def test_a_released_model_whose_biases_are_doubles_runs_on_the_avr(tmp_path):
+    folder = ROOT / "tests/released/v1"
+    model = load(folder / "one_bit.npz")
+    assert model.tables["bias"].dtype == np.float64
+    check_float_header(on_avr, model, model.encode(pd.read_csv(folder / "labels.csv")), tmp_path)
 
 
 @needs_avr

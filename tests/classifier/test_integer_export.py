@@ -1,6 +1,8 @@
 """The integer header gives Python's exact answers, which are close to the model's."""
 
+import doctest
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +14,20 @@ from scipy import sparse
 
 from exports import in_integer_c
 from onebit.classifier import CompactClassifier, IntegerModel, load
+from onebit.classifier.comparison import compare
 from onebit.classifier.export.agreement import Agreement
 from onebit.classifier.export.c_header import c_header, integer_header
+from onebit.classifier.fitting import Fit
 from onebit.classifier.model import Model
 from onebit.classifier.ranges import Ranges
+from onebit.common.sizes import Budget
 from onebit.errors import InputError
 from random_models import LAYOUTS, UNITS, extreme_rows, random_model
 from random_tables import Population
-from support import ROOT, blobs
+from support import ROOT, blobs, code_blocks
 
 RELEASED = ROOT / "tests" / "released"
+PAGE = "docs/microcontrollers.md"
 CLOSE = 0.01  # in a score, which changes the odds of a class by 1%
 
 
@@ -120,6 +126,42 @@ def test_released_models_export_with_rows_for_their_ranges(folder, tmp_path):
         assert integer.predict(table).tolist() == table[path.stem].tolist(), path.stem
         if path.stem in ("one_bit", "random_features"):
             check_exact(integer, table, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["compact", "one_bit", "random_features"])
+def test_format_3_stores_the_ranges(name):
+    table = pd.read_csv(RELEASED / "v3" / "labels.csv")
+    integer = IntegerModel(load(RELEASED / "v3" / f"{name}.npz"))
+    assert integer.predict(table).tolist() == table[name].tolist()
+
+
+def test_each_model_of_a_study_stores_the_ranges():
+    X, y = blobs(90, 6, 3)
+    # With one unit for all features, the one-bit model has weights for a constant one too.
+    X[:, 2] = 0.37
+    for entry in compare(Fit(X, y, np.arange(3), scale=False), Budget())[0]:
+        check_close(IntegerModel(entry.model), X)
+
+
+def test_the_example_of_the_docs(command):
+    shutil.copytree(ROOT / "config", "config")
+    for line in code_blocks(PAGE, "sh")[0].splitlines():
+        command(line.removeprefix("uv run onebit "))
+    done = doctest.testfile(str(ROOT / PAGE), module_relative=False)
+    assert done.attempted > done.failed == 0
+
+    main = """#include <stdio.h>
+    int main(void) {
+        float row[flowers_feature_count];
+        while (fread(row, sizeof row, 1, stdin)) puts(flowers_classes[classify(row)]);
+    }"""
+    Path("main.c").write_text(code_blocks(PAGE, "c")[0] + main)
+    subprocess.run(["gcc", "main.c", "-lm"], check=True)
+    model = load("flowers.npz")
+    table = pd.read_csv("config/examples/flowers.csv")
+    rows = model.encode(table).astype(np.float32)
+    printed = subprocess.check_output(["./a.out"], input=rows.tobytes())
+    assert printed.decode().splitlines() == IntegerModel(model).predict(rows).tolist()
 
 
 def test_the_command_refuses_what_it_cannot_do(command):

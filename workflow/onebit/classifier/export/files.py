@@ -59,6 +59,11 @@ def export_integers(model_path: Path, output: Path, data: Path | None, reading: 
         )
     else:
         report += "Pass the features as they are.\n"
+    if "ranges" not in model.arrays:
+        report += (
+            f"The model stores no ranges, so they are those of {data}. "
+            "Its rows must span the values that the chip will see.\n"
+        )
     return report + agreement
 
 
