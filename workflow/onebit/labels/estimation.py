@@ -32,8 +32,9 @@ class Evidence:
     fit_biases: bool = True
 
     def without_noise(self) -> Fit:
-        guess = self._guess()
-        return self.with_known_noise(guess.with_noise(guess.counts, _log_odds(0)))
+        sharp = self._guess()
+        softer = Calibration(sharp.parameters / 2, sharp.counts)
+        return self.with_known_noise(with_share(softer, sharp.counts, 0))
 
     def with_known_noise(self, start: Calibration) -> Fit:
         """Only the temperatures and the biases are fitted."""
@@ -48,13 +49,11 @@ class Evidence:
         T has k² entries, which could explain any labels. So each row meets a T that was estimated
         from the other rows, in the updates and in the objective.
         """
-        k = len(self.sizes)
         # The surer rows are half of all.
         counts = 2 * surer_counts(uniform.probabilities, self.labels) * self.weights.mean()
         fit = uniform
         for _ in range(_ALTERNATIONS):
-            noise = _wrong_share(counts) * k / (k - 1)
-            start = fit.calibration.with_noise(counts, _log_odds(noise))
+            start = with_share(fit.calibration, counts, _wrong_share(counts))
             fit = self.with_known_noise(start)
             counts, likelihoods = self._update_counts(fit)
         optimism = float(self.weights @ np.log(fit.likelihoods / likelihoods))
@@ -74,7 +73,7 @@ class Evidence:
 
     def _guess(self) -> Calibration:
         k = len(self.sizes)
-        return Calibration(first_guess(k, len(self.logits)) / 2, np.zeros((k, k)))
+        return Calibration(first_guess(k, len(self.logits)), np.zeros((k, k)))
 
     def _maximise(self, start: Calibration, fit_noise: bool) -> Fit:
         return maximise(
@@ -88,9 +87,11 @@ class Evidence:
         )
 
 
-def _log_odds(noise: float) -> float:
-    noise = min(max(noise, _LEAST_NOISE), _MOST_NOISE)
-    return float(np.log(noise / (1 - noise)))
+def with_share(calibration: Calibration, counts: Floats, c: float) -> Calibration:
+    """Its T is from these counts, shrunk towards a share c of uniform flips."""
+    k = len(counts)
+    noise = min(max(c * k / (k - 1), _LEAST_NOISE), _MOST_NOISE)
+    return calibration.with_noise(counts, float(np.log(noise / (1 - noise))))
 
 
 def _wrong_share(counts: Floats) -> float:

@@ -27,6 +27,12 @@ def _with_prior(counts: Floats, c: float) -> Floats:
     return counts + _PRIOR_ROWS * uniform_transition(len(counts), c)
 
 
+def weighted_transition(transition: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """T among rows that are weighted by their labels, and the mean weight of each true class."""
+    class_weights = transition @ weights
+    return transition * weights / class_weights[:, None], class_weights
+
+
 def surer_counts(probabilities: Floats, labels: Labels) -> Floats:
     """(k, k): the labels of the surer half of each predicted class.
 

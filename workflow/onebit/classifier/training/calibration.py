@@ -12,6 +12,7 @@ from onebit.classifier.training.weights import Float32s, Stack
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.labels.calibration import Calibration, Fit
 from onebit.labels.estimation import Evidence
+from onebit.labels.transition import weighted_transition
 
 # Larger sets of scores are sampled down to about this many, but to no fewer rows than this.
 _SAMPLE_SCORES = 2**17
@@ -20,6 +21,7 @@ _LEAST_SAMPLE_ROWS = 3000
 _LOGIT_DEVIATION = 2.0
 _LOG_SCALE_RANGE = (-1.0, 2.5)  # of a first guess
 _ROWS_FOR_A_BIAS = 10  # in a class on average; fewer would only add noise to it
+_CERTAIN_ROWS = 1e9  # counts so large leave a T as it is
 _PRICE_OF_CLASSES = 2.0  # nats, by which noise that depends on the class must beat uniform noise
 
 
@@ -99,6 +101,20 @@ class Calibrator:
         parameters = np.r_[log_scales, noise.parameters[noise.noise_at], np.zeros(self.k)]
         fit = evidence.with_known_noise(Calibration(parameters, noise.counts))
         return self._calibrated(fit, units)
+
+    def with_label_weights(
+        self, noise: Calibration, label_weights: Floats, scores: Float32s
+    ) -> Calibrated:
+        """As `with_known_noise`, but fitted where the weights put the boundaries.
+
+        The logits are still for classes without weights.
+        """
+        transition, class_weights = weighted_transition(noise.transition, label_weights)
+        shift = np.log(class_weights)
+        weighted = replace(self, weights=self.weights * label_weights[self.labels])
+        known = Calibration(noise.parameters, _CERTAIN_ROWS * transition)
+        found = weighted.with_known_noise(known, scores + shift.astype(np.float32)[:, None])
+        return replace(found, biases=found.biases + (found.scales - 1) * shift, noise=noise)
 
     @cached_property
     def _sample(self) -> Integers | slice:

@@ -5,6 +5,7 @@ probabilities must not do that.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from onebit.classifier.training.problem import softmax
 from onebit.classifier.training.weights import Float32s
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.labels.calibration import posterior_of
+from onebit.labels.estimation import with_share
 
 _PRICE_OF_NOISE = 4.0  # nats, by which noise must beat its absence
 _MUCH_NOISE = 0.08  # of the labels; so much is worth a second opinion even if it is no likelier
@@ -28,6 +30,7 @@ _CLEAR_GAIN = 0.08
 _OVER_GUESSING = 20.0  # nats
 _FAR_OVER_OWN_MISTAKES = 3.0
 _STRAY_SHARE = 0.02
+_STRAY_SHARPENING = 2.0  # times the inverse temperature
 _GLARING = 0.05  # a label's chance of being right
 _ROWS_OF_A_GROUP = 5  # on average; smaller groups are judged as single rows
 _GROUP_CONFIDENCE = 0.99
@@ -64,7 +67,8 @@ def credible_noise(
     labels = calibrator.labels
     clean = _judgement(calibrator.without_noise(scores), [scores])
     noisy = _judgement(calibrator.with_any_noise(scores), [scores])
-    if not _is_believed(noisy, clean, labels) and noisy.calibration.wrong_share < _MUCH_NOISE:
+    is_suspect = noisy.calibration.wrong_share > _MUCH_NOISE or _is_believed(noisy, clean, labels)
+    if not is_suspect and not _as_strays(clean, [scores], labels):
         return clean
 
     # Where the model is wrong and the label right, the neighbours mostly have that label too.
@@ -80,7 +84,7 @@ def credible_noise(
         return clean
     if _is_believed(noisy, clean, labels) and _groups_agree(noisy, clean, labels, units):
         return noisy
-    return clean
+    return _as_strays(clean, opinions, labels) or clean
 
 
 def _judgement(calibration: Calibrated, opinions: list[Float32s]) -> Judgement:
@@ -94,13 +98,34 @@ def _is_believed(noisy: Judgement, clean: Judgement, labels: Labels) -> bool:
     every row explains them just as well, but classes that really overlap do not look like that.
     """
     share = noisy.calibration.wrong_share
-    is_clustered = share > _FAR_OVER_OWN_MISTAKES * noisy.own_error
-    least_trust = noisy.posterior(labels)[labels, np.arange(len(labels))].min()
-    has_strays = share < _STRAY_SHARE and least_trust < _GLARING
     gain = noisy.calibration.evidence - clean.calibration.evidence
-    if is_clustered or has_strays:
-        return gain > -_PRICE_OF_NOISE
-    return gain > _PRICE_OF_NOISE
+    if share > _STRAY_SHARE:
+        is_plain = share > _FAR_OVER_OWN_MISTAKES * noisy.own_error
+    else:
+        is_plain = noisy.posterior(labels)[labels, np.arange(len(labels))].min() < _GLARING
+    return gain > (-_PRICE_OF_NOISE if is_plain else _PRICE_OF_NOISE)
+
+
+def _as_strays(clean: Judgement, opinions: list[Float32s], labels: Labels) -> Judgement | None:
+    """Take the few labels that differ from the answers as noise, if that can be believed.
+
+    A fit can miss one or two wrong labels, since the likelihood hardly changes with their share.
+    """
+    share = float(np.mean(clean.probabilities.argmax(axis=0) != labels))
+    if not 0 < share <= _STRAY_SHARE:
+        return None
+    before = clean.calibration
+    sharper = replace(
+        before,
+        scales=_STRAY_SHARPENING * before.scales,
+        biases=_STRAY_SHARPENING * before.biases,
+        noise=with_share(before.noise, before.noise.counts, share),
+        wrong_share=share,
+    )
+    strays = _judgement(sharper, opinions)
+    gain = float(np.log(strays.likelihoods(labels) / clean.likelihoods(labels)).sum())
+    strays = strays._replace(calibration=replace(sharper, evidence=before.evidence + gain))
+    return strays if _is_believed(strays, clean, labels) else None
 
 
 def _stands_out(noisy: Judgement, clean: Judgement) -> bool:

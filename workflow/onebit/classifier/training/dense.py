@@ -27,6 +27,7 @@ from onebit.classifier.training.softmax import LabelLoss, Softmax
 from onebit.classifier.training.validation import Validator
 from onebit.classifier.training.weights import Float32s, Stack
 from onebit.common.arrays import Floats
+from onebit.labels.transition import weighted_transition
 
 _ALPHAS = 10.0 ** np.arange(0.5, -7.1, -0.5)
 _EARLY_ALPHA = 0.05  # above it, a path can seem to level off before it has begun
@@ -158,28 +159,39 @@ class DenseTraining:
         Elsewhere they only add variance, so the unweighted model stays if it is clearly better.
         Both get the weights as biases in the end, and neither has them yet.
         """
-        best = self.blend
-        transition = best.calibration.transition
-        # Weighing rows by their labels gives each true class another share, and another T.
-        label_weights = self.problem.label_weights(class_weights)
-        shares = transition @ label_weights
-        loss = LabelLoss(self.problem.labels, transition * label_weights / shares[:, None])
-        solver = Softmax(self.problem.weighted_by_class(class_weights))
-        start = self.with_noise.solved.shifted(np.log(shares))
-        solved = solver.solve(start, self.with_noise.alpha, loss).shifted(-np.log(shares))
-
         validate = self.validator(class_weights)
-        weighted = validate(solved)
-        if validate(best.stack).beats(weighted, _UNWEIGHTED_MARGIN):
-            return best
-        return Dense(solved, self.with_noise.alpha, weighted.calibration)
+        label_weights = self.problem.label_weights(class_weights)
+        transition, shares = weighted_transition(validate.noise.transition, label_weights)
+        solver = Softmax(self.problem.weighted_by_class(class_weights))
+        loss = LabelLoss(self.problem.labels, transition)
+        solved = self.with_noise.solved.shifted(np.log(shares))
+        path: list[Dense] = []
+        for alpha in _ALPHAS[self.with_noise.alpha >= _ALPHAS].tolist():
+            solved = solver.solve(solved, alpha, loss)
+            unweighted = solved.shifted(-np.log(shares))
+            path.append(Dense(unweighted, alpha, validate(unweighted).calibration))
+            if _has_levelled_off(path):
+                break
+
+        weighted = _likeliest(path)
+        if validate(self.blend.stack).beats(validate(weighted.solved), _UNWEIGHTED_MARGIN):
+            return self.blend
+        return weighted
 
     def validator(self, class_weights: Floats) -> Validator:
+        """It judges every model by what the blend and the labels say of the rows' true classes."""
         problem = self.problem
-        calibration = self.blend.calibration
         posterior = np.zeros((problem.k, problem.n), np.float32)
         posterior[:, problem.held_out] = self.judgement.posterior(self._calibrator.labels)
-        return Validator(problem, calibration.noise, posterior, self._confidence, class_weights)
+        # Few rows leave the temperature itself in doubt.
+        confidence = problem.n / (problem.n + _DOUBT_ROWS + _DOUBT_ROWS_A_CLASS * problem.k)
+        if np.ptp(class_weights):
+            # A costly class's rows must not be given up as noise just because they fit badly.
+            noise = self.judgement.calibration.noise
+        else:
+            noise = self.blend.calibration.noise
+            confidence *= self._credible_scale()
+        return Validator(problem, noise, posterior, confidence, class_weights)
 
     @cached_property
     def judgement(self) -> Judgement:
@@ -190,20 +202,14 @@ class DenseTraining:
         scores = self._scores(self.blend.stack)
         return credible_noise(self._calibrator, scores, lambda at: problem.Z[rows[at]], units)
 
-    @cached_property
-    def _confidence(self) -> float:
-        """The factor on the blend's scores that suits the noise that is credible.
-
-        It is lower for few rows, which leave the temperature itself in doubt.
-        """
-        problem = self.problem
-        factor = 1.0
-        if self.blend.calibration.wrong_share:
-            scale_only = replace(self._calibrator, intercept=False)
-            noise = self.judgement.calibration.noise
-            calibration = scale_only.with_known_noise(noise, self._scores(self.blend.stack))
-            factor = min(1.0, calibration.scales.item())
-        return factor * problem.n / (problem.n + _DOUBT_ROWS + _DOUBT_ROWS_A_CLASS * problem.k)
+    def _credible_scale(self) -> float:
+        """Misfit that passed for noise made the blend too sure. This factor takes that back."""
+        if not self.blend.calibration.wrong_share:
+            return 1.0
+        scale_only = replace(self._calibrator, intercept=False)
+        noise = self.judgement.calibration.noise
+        calibration = scale_only.with_known_noise(noise, self._scores(self.blend.stack))
+        return min(1.0, calibration.scales.item())
 
     def on_every_fold(self) -> Stack:
         """The blend, which is trained again if some folds have no model of their own."""

@@ -89,7 +89,7 @@ class Validator:
     def __call__(self, stack: Stack) -> Validation:
         problem = self.problem
         scores = problem.held_out_scores(stack)
-        calibration = problem.calibrator.with_known_noise(self.noise, scores)
+        calibration = self._calibrate(scores)
         logits = self.confidence * calibration.logits(scores)
         # Class weights multiply the probabilities, as Bayes's rule says.
         logits += np.log(self.class_weights, dtype=np.float32)[:, None]
@@ -103,6 +103,13 @@ class Validator:
             error=float(np.average(~right, weights=problem.calibrator.weights)),
             hits=np.bincount(labels, right, problem.k),
         )
+
+    def _calibrate(self, scores: Float32s) -> Calibrated:
+        calibrator = self.problem.calibrator
+        if not np.ptp(self.class_weights):
+            return calibrator.with_known_noise(self.noise, scores)
+        label_weights = self.problem.label_weights(self.class_weights)
+        return calibrator.with_label_weights(self.noise, label_weights, scores)
 
     @cached_property
     def _costs(self) -> Floats:
