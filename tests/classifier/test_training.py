@@ -92,7 +92,7 @@ def test_a_folds_models_learn_nothing_from_its_held_out_labels():
     problem = Problem(
         rng.standard_normal((450, 200), np.float32), None, y, 3, np.arange(450) % 5, 5
     )
-    steps = DenseTraining(problem, False, 0, print)
+    steps = DenseTraining(problem, 0, print)
     recovered = discriminant_stacks(problem, recovered_targets(problem, 0))
     for stack in (steps.with_relevance, steps.blend.stack, *recovered):
         hits = np.sum(problem.held_out_scores(stack).argmax(axis=0) == y)

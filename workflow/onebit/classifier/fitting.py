@@ -187,6 +187,7 @@ class Fit:
             intercept=self.intercept,
             weights=self.rows.weights,
             units=self.rows.units,
+            has_random_features=bool(preparation.hidden),
             emphasis=self.spread.row_weights(self.rows.X),
         )
         storage = self._storage(preparation)
@@ -235,12 +236,15 @@ class Fit:
                 break
             if trainer is None or trainer.preparation.hidden != count:
                 trainer = self._trainer(self._random_features(count, limit))
+            validate = trainer.validator.with_view_of(best.trainer.validator)
+            validate_best = best.trainer.validator.with_view_of(trainer.validator)
+            to_beat = validate_best(best.candidate.weights.stack)
             # Stop if even floats gain nothing on these features, since more bits leave fewer.
-            to_beat = best.trainer.validator.like(trainer.validator)(best.candidate.weights.stack)
-            if not trainer.reference.validation.beats(to_beat, _RANDOM_FEATURES_MARGIN):
+            floats = validate(trainer.reference.weights.stack)
+            if not floats.beats(to_beat, _RANDOM_FEATURES_MARGIN):
                 break
             candidate = trainer.train(size)
-            if candidate.validation.beats(to_beat, 0):
+            if validate(candidate.weights.stack).beats(to_beat, 0):
                 best = self.packed(trainer, candidate)
         return best
 

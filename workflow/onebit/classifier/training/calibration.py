@@ -69,6 +69,7 @@ class Calibrator:
     weights: Floats
     k: int
     intercept: bool = True
+    fit_biases: bool = True
 
     def without_noise(self, *scores: Float32s) -> Calibrated:
         evidence, units = self._evidence(scores)
@@ -160,7 +161,8 @@ class Calibrator:
         units = _LOGIT_DEVIATION / len(scores) / deviations.clip(1e-3)
         logits *= units[:, None, None]
         labels = self.labels[self._sample]
-        fit_biases = self.intercept and len(labels) >= _ROWS_FOR_A_BIAS * self.k
+        has_rows = len(labels) >= _ROWS_FOR_A_BIAS * self.k
+        fit_biases = self.intercept and self.fit_biases and has_rows
         evidence = Evidence(logits.mT, self._sizes, labels, self._sample_weights, fit_biases)
         return evidence, units
 

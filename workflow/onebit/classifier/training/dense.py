@@ -65,15 +65,8 @@ class Dense:
 class DenseTraining:
     """Each step is a property, which starts from the one before it."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        has_random_features: bool,
-        seed: int,
-        progress: Callable[[str], None],
-    ) -> None:
+    def __init__(self, problem: Problem, seed: int, progress: Callable[[str], None]) -> None:
         self.problem = problem
-        self.has_random_features = has_random_features
         self.seed = seed
         self.progress = progress
         self._softmax = Softmax(problem)
@@ -143,7 +136,7 @@ class DenseTraining:
         """The models err in different ways, so their sum is mostly better than the best one."""
         parts = [self.with_noise.stack]
         # Random features are all alike, and too many to factor their covariance.
-        if not self.has_random_features:
+        if not self.problem.has_random_features:
             parts.append(self.with_relevance)
             if is_small(self.problem):
                 parts.append(self.discriminant)

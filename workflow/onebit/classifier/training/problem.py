@@ -37,6 +37,7 @@ class Problem:
     weights: Floats | float = 1.0
     emphasis: Floats | float = 1.0
     units: Integers | None = None
+    has_random_features: bool = False
 
     @property
     def n(self) -> int:
@@ -70,7 +71,9 @@ class Problem:
     def calibrator(self) -> Calibrator:
         """For the held-out rows' scores."""
         weights = np.broadcast_to(self.weights, self.n)[self.held_out]
-        return Calibrator(self.labels[self.held_out], weights, self.k, self.intercept)
+        # Random features fit the classes' shares well already, so new biases would only add noise.
+        fit_biases = not self.has_random_features
+        return Calibrator(self.labels[self.held_out], weights, self.k, self.intercept, fit_biases)
 
     def label_weights(self, class_weights: Floats) -> Floats:
         return np.maximum(class_weights / class_weights.max(), _LEAST_LABEL_WEIGHT)

@@ -51,7 +51,7 @@ class Trainer:
         else:
             self.offset = self.preparation.offset
             self.scale = self.preparation.scale
-        self.steps = DenseTraining(problem, bool(self.preparation.hidden), seed, progress)
+        self.steps = DenseTraining(problem, seed, progress)
 
     def features(self, X: Any) -> Any:
         """Raw rows as the problem has its own."""

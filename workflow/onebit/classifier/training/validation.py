@@ -82,9 +82,13 @@ class Validator:
         """For only the first folds."""
         return replace(self, problem=replace(self.problem, folds=folds))
 
-    def like(self, other: "Validator") -> "Validator":
-        """With the other's folds and true classes, to compare models of different features."""
-        return replace(self.on_folds(other.problem.folds), posterior=other.posterior)
+    def with_view_of(self, other: "Validator") -> "Validator":
+        """To compare models of different features: on the folds that both have, by both posteriors.
+
+        A posterior favours the models that learnt from its own dense model.
+        """
+        folds = min(self.problem.folds, other.problem.folds)
+        return replace(self.on_folds(folds), posterior=(self.posterior + other.posterior) / 2)
 
     def __call__(self, stack: Stack) -> Validation:
         problem = self.problem
