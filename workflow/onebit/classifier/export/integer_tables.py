@@ -12,7 +12,7 @@ Each step is bounded by construction, whatever the 16-bit input q:
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -170,7 +170,7 @@ def _linear(model: Model, inputs: IntegerInputs, weights: _Weights) -> IntegerTa
     # A row of zeros may have any gain, and one like the others' may save the table.
     gains = np.where(counts, gains, gains[counts].max(initial=0))
 
-    is_centred = np.any((np.abs(centre) > _FAR_CENTRE * radius) & (radius > 0))
+    is_centred = bool(np.any((np.abs(centre) > _FAR_CENTRE * radius) & (radius > 0)))
     origin = centre if is_centred else np.zeros(len(used))
     reach = gains * (np.abs(centre - origin) + HEADROOM * radius)
     at_origin = (inputs.offset[used] + inputs.step[used] * origin) @ model.weights
@@ -196,14 +196,7 @@ def _linear(model: Model, inputs: IntegerInputs, weights: _Weights) -> IntegerTa
     wanted += model.tables["bias"]
     reached = at_centre @ weights.whole * weights.class_scale
     arrays["bias"] = _within(wanted / score_step - reached, _LARGEST_SUM - 1)
-    return IntegerTables(
-        arrays=_kept(model) | weights.arrays | arrays,
-        weights=weights.whole,
-        levels=weights.levels,
-        score_step=score_step,
-        limit=weights.limit,
-        input_limit=weights.limit,
-    )
+    return _assembled(model, weights, arrays, score_step)
 
 
 def _with_random_features(model: Model, inputs: IntegerInputs, weights: _Weights) -> IntegerTables:
@@ -227,12 +220,8 @@ def _with_random_features(model: Model, inputs: IntegerInputs, weights: _Weights
     hidden_shift = int(np.log2(power_above(least_unit) / unit).clip(0, _MOST_HIDDEN_SHIFT))
     score_step = float(unit * 2**hidden_shift * row_scale * weights.score_scale)
     arrays["bias"] = _within(bias / score_step, _LARGEST_SUM - 1)
-    return IntegerTables(
-        arrays=_kept(model) | weights.arrays | arrays,
-        weights=weights.whole,
-        levels=weights.levels,
-        score_step=score_step,
-        limit=weights.limit,
+    return replace(
+        _assembled(model, weights, arrays, score_step),
         input_limit=input_limit,
         fraction_bits=-int(np.log2(unit)),
         hidden_shift=hidden_shift,
@@ -276,7 +265,15 @@ def _input_tables(
     return arrays, rounded * centre - offsets
 
 
-def _kept(model: Model) -> Arrays:
-    """The tables that are integers already."""
+def _assembled(model: Model, weights: _Weights, arrays: Arrays, score_step: float) -> IntegerTables:
+    """With those of the model's tables that are integers already."""
     names = ("indices", "used", "seed", "filled", "flagged")
-    return {name: model.tables[name] for name in names if name in model.tables}
+    kept = {name: model.tables[name] for name in names if name in model.tables}
+    return IntegerTables(
+        arrays=kept | weights.arrays | arrays,
+        weights=weights.whole,
+        levels=weights.levels,
+        score_step=score_step,
+        limit=weights.limit,
+        input_limit=weights.limit,
+    )
