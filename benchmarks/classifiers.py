@@ -1,9 +1,8 @@
 """`CompactClassifier` beside its peers, on one thread. Tables go to benchmarks/results/.
 
-FOLDER holds archives of X, y, X_test and y_test, and each part takes every one of them.
+FOLDER holds archives of X, y, X_test and y_test. wrong_labels.py has other kinds of noise.
 
 uv run python benchmarks/classifiers.py accuracy FOLDER
-uv run --group peers python benchmarks/classifiers.py noise FOLDER
 uv run python benchmarks/classifiers.py budget ARCHIVE:BYTES ...
 uv run python benchmarks/classifiers.py speed
 """
@@ -17,7 +16,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -26,8 +25,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
 
+from noisy_cases import Case, read_case
 from onebit.classifier import CompactClassifier
 from onebit.labels.noise import corrupt
 from onebit.plots.chart import Chart, log_axis, percent_axis
@@ -38,25 +37,10 @@ RESULTS = Path(__file__).parent / "results"
 Rows = Iterator[dict[str, Any]]
 
 
-class Case(NamedTuple):
-    X: np.ndarray
-    y: np.ndarray
-    truth: np.ndarray
-    X_test: np.ndarray
-    y_test: np.ndarray
-
-    def standardised(self) -> tuple[np.ndarray, np.ndarray]:
-        mean, deviation = self.X.mean(axis=0), self.X.std(axis=0)
-        deviation[deviation == 0] = 1
-        return (self.X - mean) / deviation, (self.X_test - mean) / deviation
-
-
 def case_of(path: Path, c: float) -> Case:
-    with np.load(path) as arrays:
-        classes, truth = np.unique(arrays["y"], return_inverse=True)
-        y = corrupt(truth, len(classes), c, "iid", np.random.default_rng(2024))
-        X, X_test = (arrays[name].astype(np.float32) for name in ("X", "X_test"))
-        return Case(X, y, truth, X_test, np.searchsorted(classes, arrays["y_test"]))
+    case = read_case(path)
+    y = corrupt(case.truth, case.truth.max() + 1, c, "iid", np.random.default_rng(2024))
+    return case._replace(y=y)
 
 
 def ours(case: Case, **options: Any) -> dict[str, Any]:
@@ -82,24 +66,6 @@ def accuracy(case: Case) -> Rows:
             # Its scales are charged as ours are: a byte for each feature, and two for each class.
             size = -(-k * d * bits // 8) + d + 6 * k
             yield {"bits": bits, "method": method, "error": error, "bytes": size}
-
-
-def noise(case: Case) -> Rows:
-    """Precision among as many rows as cleanlab flags, given held-out logistic probabilities."""
-    from cleanlab.filter import find_label_issues
-    from sklearn.metrics import log_loss
-
-    model, wrong = CompactClassifier(bits=32).fit(case.X, case.y), case.y != case.truth
-    row = {"wrong": wrong.mean(), "estimate": model.label_noise_}
-    if wrong.any():
-        Z = case.standardised()[0]
-        peers = (LogisticRegression(C=C) for C in (0.001, 0.01, 0.1, 1))
-        chances = (cross_val_predict(peer, Z, case.y, method="predict_proba") for peer in peers)
-        best = min(chances, key=lambda each: log_loss(case.y, each))
-        flagged = find_label_issues(case.y, best.astype(float), n_jobs=1)
-        doubtful = np.argsort(-model.label_doubt_)[: flagged.sum()]
-        row |= {"precision": wrong[doubtful].mean(), "cleanlab_precision": wrong[flagged].mean()}
-    yield row
 
 
 def speed() -> Rows:
@@ -166,17 +132,16 @@ def rows_of(part: str, inputs: list[str]) -> Rows:
             row = ours(case_of(Path(path), 0.2), max_bytes=int(limit))
             yield {"data": Path(path).stem, "c": 0.2, "max_bytes": limit} | row
         return
-    measure, shares = {"accuracy": (accuracy, (0, 0.2)), "noise": (noise, (0, 0.2, 0.4))}[part]
     for path in sorted(Path(inputs[0]).glob("*.npz")):
-        for c in shares:
-            yield from ({"data": path.stem, "c": c} | row for row in measure(case_of(path, c)))
+        for c in (0, 0.2):
+            yield from ({"data": path.stem, "c": c} | row for row in accuracy(case_of(path, c)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["accuracy", "noise", "budget", "speed"])
+    parser.add_argument("part", choices=["accuracy", "budget", "speed"])
     parser.add_argument("inputs", nargs="*")
     given = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -89,8 +89,8 @@ def test_rows_that_a_line_cannot_separate_are_not_accused(options):
     assert model.label_doubt_.sum() < 3.5
 
 
-def test_the_check_uses_the_features_of_the_final_model():
-    """On two features no line finds these labels, which were flipped."""
+def test_wrong_labels_are_found_where_only_random_features_fit():
+    """The rows are scored on the random features, where the rings are apart."""
     X, y = make_circles(400, noise=0.08, factor=0.4, random_state=0)
     wrong = np.arange(400) % 10 == 0
     model = CompactClassifier(bits=32, random_features=100).fit(X, y ^ wrong)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from onebit.cache import storage
+from onebit.cache.datasets import first_trial
 from onebit.classifier import CompactClassifier, load
 from support import ROOT, Project, blobs, code_blocks, onebit, study, write_idx
 
@@ -70,6 +72,24 @@ def test_an_idx_folder_with_chosen_classes_a_sample_and_corruption(tmp_path):
     assert error == pytest.approx(row["error"], abs=1e-15)
     assert error < 0.1
     assert row["bytes"] == 784 * 3 / 8 + 4 + 3 * 4 + 3 * 8
+
+
+def test_a_study_holds_out_whole_groups_and_checks_their_labels_too(tmp_path):
+    X, y = blobs(400, 4, 3, distance=6)
+    wrong = np.arange(400) % 20 == 7
+    table = pd.DataFrame(X).add_prefix("x").assign(y=(y + wrong) % 3, who=np.arange(400) // 20)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    data = {"kind": "table", "train": "t.csv", "label": "y", "group": "who"}
+    project = Project(tmp_path, study({"l2": [1]}, data, trials=1, bits=32))
+    project.snakemake()
+    assert "Most often the label is" in (project.results / "report.html").read_text()
+    # Each group has one wrong label, so the held-out groups have some.
+    assert sorted(project.table("doubtful")["row"] - 2) == np.flatnonzero(wrong).tolist()
+    (dataset,) = project.cached("dataset")
+    with storage.read(dataset) as file:
+        held_out = first_trial(file).test_rows
+    assert set(np.bincount(held_out // 20)) == {0, 20}
+    assert "who" not in load(project.results / "models/a/dense.npz").features
 
 
 def test_a_raw_table_gives_the_estimators_model_and_says_what_it_left_out(tmp_path):
