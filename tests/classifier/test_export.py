@@ -7,8 +7,8 @@ import pytest
 
 from exports import in_c, in_onnx
 from onebit.classifier import CompactClassifier, load
-from onebit.classifier.c_header import c_header
-from onebit.classifier.onnx_file import onnx_file
+from onebit.classifier.export.c_header import c_header
+from onebit.classifier.export.onnx_file import onnx_file
 from onebit.errors import InputError
 from support import ROOT, blobs, code_blocks, onebit
 
@@ -53,7 +53,7 @@ def test_every_kind_agrees_in_python_numpy_c_and_onnx(size, k, tmp_path):
     assert documented["scores"](np.load(tmp_path / "m.npz"), X) == pytest.approx(
         model.scores(X)[:, -model.shape[1] :], rel=1e-3, abs=1e-3
     )
-    described = {"format_version", "levels", "hidden"}
+    described = {"format_version", "levels", "hidden", "ranges", "whole"}
     numbers = [a for n, a in model.arrays.items() if a.dtype.kind != "U" and n not in described]
     assert fitted.nbytes_ == sum(array.nbytes for array in numbers)
 

@@ -36,18 +36,25 @@ def _run(options: list[str]) -> None:
 def _fit(given: argparse.Namespace) -> None:
     from onebit.classifier.holdout import Holdout
     from onebit.classifier.own_files import check_replaceable
-    from onebit.classifier.summary import describe, progress, summarise
+    from onebit.classifier.summary import describe, doubtful_csv, progress, summarise
+    from onebit.common.atomic import atomic
     from onebit.common.sizes import Budget
     from onebit.readers.labelled import read_labelled
     from onebit.readers.reading import Reading
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
-    budget = Budget(bits, given.nonzeros, given.max_bytes)
+    budget = Budget(bits, given.nonzeros, given.max_bytes, max_operations=given.max_operations)
     test = [given.test] if given.test else []
     inputs = [path.resolve() for path in (given.table, *test)]
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
         raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
     check_replaceable(given.output, "model")
+    if given.doubtful:
+        if given.doubtful.resolve() in inputs or given.doubtful.suffix.lower() != ".csv":
+            raise InputError(
+                f"--doubtful {given.doubtful} must end in .csv, and not be one of the data files."
+            )
+        check_replaceable(given.doubtful, "list of doubtful rows")
     reading = Reading(
         label=given.label,
         ignore=tuple(given.ignore),
@@ -55,12 +62,17 @@ def _fit(given: argparse.Namespace) -> None:
         keep=tuple(given.keep),
         header=given.header,
         decimal=given.decimal,
+        group=given.group,
     )
     table = read_labelled([given.table], test, reading)
     class_weight = "balanced" if given.balanced else None
-    model, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
-    model.save(given.output)
-    summary = summarise(table, model, fit, assessment, given.output)
+    fitted, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
+    fitted.model.save(given.output)
+    check = fit.check_labels(fitted.trainer)
+    if given.doubtful:
+        with atomic(given.doubtful) as scratch:
+            scratch.write_bytes(doubtful_csv(table, check).encode())
+    summary = summarise(table, fitted.model, fit, assessment, check, given.output)
     _print(json.dumps(summary, ensure_ascii=False) + "\n" if given.json else describe(summary))
 
 
@@ -76,28 +88,16 @@ def _classify(given: argparse.Namespace) -> None:
 
 
 def _export(given: argparse.Namespace) -> None:
-    from onebit.classifier import load
-    from onebit.classifier.own_files import check_replaceable
-    from onebit.common.atomic import atomic
+    from onebit.classifier.export.files import export_floats, export_integers
+    from onebit.readers.reading import Reading
 
-    model = load(given.model)
-    if given.output.suffix == ".h":
-        from onebit.classifier.c_header import c_header
-
-        check_replaceable(given.output, "C header")
-        content = c_header(model, given.output.stem).encode()
-    elif given.output.suffix == ".onnx":
-        from onebit.classifier.onnx_file import onnx_file
-
-        check_replaceable(given.output, "ONNX file")
-        content = onnx_file(model)
+    if given.integer:
+        reading = Reading(header=given.header, decimal=given.decimal)
+        _print(export_integers(given.model, given.output, given.data, reading))
+    elif given.data:
+        raise InputError("--data is only for --integer.")
     else:
-        raise InputError(f"{given.output} must end in .h, for C, or in .onnx.")
-    with atomic(given.output) as scratch:
-        scratch.write_bytes(content)
-    _print(f"Wrote {given.output}, {len(content):,} bytes.\n")
-    if model.input_type == "float64":
-        _print("It takes 64-bit floats, since 32 bits cannot tell this model's inputs apart.\n")
+        _print(export_floats(given.model, given.output))
 
 
 def _clean(given: argparse.Namespace) -> None:
@@ -124,8 +124,11 @@ def _parser() -> argparse.ArgumentParser:
     fit("--label", metavar="COLUMN", help="the column of classes; an .npz has y instead")
     fit("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
     fit("--test", type=Path, metavar="FILE", help="measure the error on these rows")
+    fit("--group", metavar="COLUMN", help="hold out a person's or a recording's rows together")
+    fit("--doubtful", type=Path, metavar="FILE.csv", help="list the rows whose labels seem wrong")
     fit("--bits", default="auto", choices=["auto", "1", "ternary", "2", "4", "8", "32"])
     fit("--max-bytes", type=int, metavar="N", help="give the most accurate model that fits")
+    fit("--max-operations", type=int, metavar="N", help="the most work that a prediction may take")
     fit("--nonzeros", type=int, metavar="N", help="the most non-zero weights")
     fit("--balanced", action="store_true", help="count every class equally, however rare")
     for name, about in {
@@ -140,13 +143,16 @@ def _parser() -> argparse.ArgumentParser:
     classify("model", type=Path, help="an exported .npz model")
     classify("table", type=Path, help=f"{_TABLE}; or idx images")
     classify("--probabilities", action="store_true", help="print CSV, with each class's chance")
-    for option in (fit, classify):
-        option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
-        option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
 
     export = command(_export, "write a model as a C header or an ONNX file")
     export("model", type=Path, help="an exported .npz model")
     export("output", type=Path, help="NAME.h or NAME.onnx")
+    export("--integer", action="store_true", help="C with 16-bit inputs, and no floats")
+    export("--data", type=Path, metavar="TABLE", help="compare its answers on these rows")
+
+    for option in (fit, classify, export):
+        option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
+        option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
 
     clean = command(_clean, "remove cached files that no study uses")
     clean("-n", "--dry-run", action="store_true", help="only list them")

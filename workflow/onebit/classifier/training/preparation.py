@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from onebit.classifier.random_features import random_layer
-from onebit.classifier.weights import Float32s
+from onebit.classifier.training.weights import Float32s
 from onebit.common.arrays import Floats, Integers
 from onebit.features.preprocessing import varies
+
+# Ratios of the features' largest deviation to their smallest. Below the first, they share a scale.
+# Above the second, each has its own. Between the two, validation decides.
+SIMILAR_UNITS = 2
+DIFFERENT_UNITS = 1e4
 
 _SAMPLE_ROWS = 20_000
 _BATCH_VALUES = 2**20
