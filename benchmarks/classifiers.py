@@ -116,7 +116,7 @@ def plot(table: pd.DataFrame) -> None:
         place = row["size"], row["error"]
         side = "left" if bits == "4" else "right"  # clear of the default's star
         axes.annotate(f"{bits}-bit", place, (-2, -9), textcoords="offset points", ha=side)
-    axes.set(xscale="log", xlabel="bytes that inference needs", ylim=(0.1, None))
+    axes.set(xscale="log", xlabel="bytes that inference needs", ylim=(0.08, None))
     axes.set_xlim(left=fixed["size"].min() / 1.5)
     log_axis(axes.xaxis, 6, "{:,.0f}".format)
     percent_axis(axes, "mean test error")
