@@ -152,9 +152,10 @@ def _parse_with_numbers(text: Text, header: Header, as_text: Collection[str]) ->
 
 
 def _parse(text: Text, header: Header, numeric: set[str]) -> Sheet:
-    table, ragged = _read_csv(text, header, numeric, threads=True)
-    if ragged:
-        table, ragged = _read_csv(text, header, numeric, threads=False)  # this numbers the rows
+    try:
+        table, ragged = _read_csv(text, header, numeric, threads=True)
+    except pa.ArrowInvalid:
+        table, ragged = _read_csv(text, header, numeric, threads=False)
     multiline = quotes.has_line_breaks(table)
     if ragged or multiline:
         _check_closed(text, header)
@@ -170,7 +171,10 @@ def _parse(text: Text, header: Header, numeric: set[str]) -> Sheet:
 def _read_csv(
     text: Text, header: Header, numeric: set[str], threads: bool
 ) -> tuple[pa.Table, list[pa.csv.InvalidRow]]:
-    """The rows that are as wide as the header, and the others."""
+    """The rows that are as wide as the header, and the others, which `threads` cannot allow.
+
+    A thread of Arrow's that lets go of a Python function while Python exits aborts the process.
+    """
     ragged = []
 
     def set_aside(row: pa.csv.InvalidRow) -> str:
@@ -191,7 +195,7 @@ def _read_csv(
             delimiter=header.delimiter,
             newlines_in_values=True,
             ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
+            invalid_row_handler=None if threads else set_aside,
         ),
         pa.csv.ConvertOptions(
             column_types=dict(zip(positions, types, strict=True)),

@@ -22,7 +22,7 @@ class Text:
     """`content`, if given, stands in for the file's own."""
 
     path: Path
-    content: bytes | None = None
+    content: pa.Buffer | None = None
 
     def opened(self) -> pa.NativeFile:
         if self.content is not None:
@@ -48,8 +48,10 @@ class Text:
         return lines
 
     def with_tabs_for_spaces(self) -> "Text":
-        content = "".join(map(tabs_for_spaces, self.lines()))
-        return replace(self, content=content.encode())
+        # In Arrow's own memory, which its threads can free without Python.
+        content = pa.BufferOutputStream()
+        content.write("".join(map(tabs_for_spaces, self.lines())).encode())
+        return replace(self, content=content.getvalue())
 
     def check_size(self, header_lines: int, features: int) -> None:
         """Stops at the first block that is past a limit, and holds no other in memory."""
