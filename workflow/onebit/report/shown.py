@@ -71,5 +71,5 @@ def _conclusion(figure: Figure, rows: pd.DataFrame) -> Iterator[str]:
     whole = best[best["quantity"] == "error"].pivot(index="experiment", columns="penalty")["value"]
     if len(whole.columns) > 1:
         wins = whole.idxmin(axis="columns").value_counts()
-        counts = [f"{look_of(penalty).label} at {count}" for penalty, count in wins.items()]
-        yield f"Of the {len(whole)} points, the least error is that of {some_of(counts)}."
+        counts = [f"{look_of(name).label} errs least at {count}" for name, count in wins.items()]
+        yield f"Before any compression, {some_of(counts)} of the {len(whole)} points."
