@@ -153,6 +153,12 @@ class Evidence:
             raise Untested(f"three or more large λ of {experiment} with {penalty}")
         return large
 
+    def at_large_lambdas(
+        self, experiment: str, penalty: str, quantity: str = "error", source: str = "simulation"
+    ) -> Series:
+        large = self.large_lambdas(experiment, penalty)
+        return self.series(experiment, penalty, quantity, source).at(large)
+
     def beside_published(self, query: str, suffix: str = "", source: str = "") -> pd.DataFrame:
         """The published points that `query` selects and at which W ≠ 0, with `ours` beside them.
 

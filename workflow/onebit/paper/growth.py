@@ -70,20 +70,14 @@ def bound(experiment: str) -> float:
     return margin_bound(d=data.d, n=data.n, k=data.k, r=data.r, sigma=data.common_sigma)
 
 
-def _predicted(evidence: Evidence, experiment: str, penalty: str) -> Series:
-    """The errors at each large λ."""
-    large = evidence.large_lambdas(experiment, penalty)
-    return evidence.series(experiment, penalty, "error", "paper_theory").at(large)
-
-
 def margin_ratios(evidence: Evidence, experiment: str, penalty: str, quantity: str) -> Estimates:
     """The `margins` over the predicted ones, at each large λ."""
-    predicted = _predicted(evidence, experiment, penalty)
+    predicted = evidence.at_large_lambdas(experiment, penalty, source="paper_theory")
     simulated = margins(evidence, experiment, penalty, quantity).at(predicted.lambdas)
     return simulated / predicted.margins(MIXTURES[experiment].k)
 
 
 def distance(evidence: Evidence, experiment: str, penalty: str) -> Estimates:
     """Between the simulated error and the predicted one, on average over the large λ."""
-    predicted = _predicted(evidence, experiment, penalty)
+    predicted = evidence.at_large_lambdas(experiment, penalty, source="paper_theory")
     return abs(errors(evidence, experiment, penalty).at(predicted.lambdas) - predicted).mean()

@@ -79,21 +79,20 @@ class Claim:
 
 
 def _data(used: Mapping[Key, int]) -> str:
-    """Such as "gmm_750 and gmm_600, with independent labels, 20 to 40 trials"."""
+    """Such as "gmm_750 and gmm_600, with independent labels and 20 to 40 trials"."""
     parts = []
     for sampling, words in ("iid", "independent labels"), ("balanced", "exact counts"):
         keys = [key for key in used if EXPERIMENTS[key.experiment].sampling == sampling]
         if keys:
             experiments = {key.experiment for key in keys}
             names = [name for name in EXPERIMENTS if name in experiments]
-            parts.append(
-                f"{some_of(names, len(names))}, with {words}{_trials(map(used.get, keys))}"
-            )
+            trials = _trials(used[key] for key in keys)
+            parts.append(f"{some_of(names, len(names))}, with {words}{trials}")
     return "; ".join(parts)
 
 
-def _trials(counts: Iterable[int | None]) -> str:
-    simulated = sorted(set(filter(None, counts)))
+def _trials(counts: Iterable[int]) -> str:
+    simulated = sorted(set(counts) - {0})  # a theory has none
     if not simulated:
         return ""
     if len(simulated) > 1:

@@ -30,9 +30,9 @@ _FIGURE_7A = "figure == 7 and experiment == 'gmm_1200' and source == 'simulation
 
 
 def _ridge_and_prediction(evidence: Evidence) -> tuple[Series, Series]:
-    return evidence.series("gmm_750", "l2"), evidence.series(
-        "gmm_750", "l2", "error", "paper_theory"
-    )
+    simulated = evidence.series("gmm_750", "l2")
+    predicted = evidence.series("gmm_750", "l2", source="paper_theory")
+    return simulated, predicted
 
 
 def _lower_bound(evidence: Evidence) -> Finding:
@@ -77,15 +77,12 @@ def _prediction_holds_to_the_end(evidence: Evidence) -> Finding:
 
 
 def _one_bit_cost_by_corruption(evidence: Evidence) -> Finding:
-    findings = [
-        near_ridge(evidence, [name], ONE_BIT, f"On MNIST at c = {c}, one-bit weights")
-        for c, name in _MNIST_BY_CORRUPTION.items()
-    ]
     costs = joined(
         evidence.best(name, *ONE_BIT) - evidence.best(name, "l2")
         for name in _MNIST_BY_CORRUPTION.values()
     )
-    worst = max(findings, key=lambda each: each.interval.value)
+    c, name = list(_MNIST_BY_CORRUPTION.items())[np.abs(costs.value).argmax()]
+    worst = near_ridge(evidence, [name], ONE_BIT, f"On MNIST at c = {c}, one-bit weights")
     return Finding(largest_size(costs), worst.text, len(costs))
 
 
@@ -110,12 +107,11 @@ def _q_k_is_the_error(evidence: Evidence) -> Finding:
 
 
 def _zeta_is_a_share(evidence: Evidence) -> Finding:
-    large = evidence.large_lambdas(PROOFS, "linf")
-    measured = evidence.series(PROOFS, "linf", "boundary_share").at(large)
-    predicted = evidence.series(PROOFS, "linf", "boundary_share", "paper_theory").at(large)
+    measured = evidence.at_large_lambdas(PROOFS, "linf", "boundary_share")
+    predicted = evidence.at_large_lambdas(PROOFS, "linf", "boundary_share", "paper_theory")
     most = largest_size(measured - predicted)
     text = f"At large λ, R is within {points(most)} of the share of weights on the boundary."
-    return Finding(most, text, len(large))
+    return Finding(most, text, len(measured))
 
 
 REMARKS = [

@@ -56,14 +56,13 @@ def _sandwich_closes(evidence: Evidence) -> Finding:
 
 
 def _predicted_sparsity(evidence: Evidence) -> Finding:
-    large = evidence.large_lambdas(PROOFS, "l1")
-    measured = evidence.series(PROOFS, "l1", "nonzero_share").at(large)
-    predicted = evidence.series(PROOFS, "l1", "nonzero_share", "paper_theory").at(large)
+    measured = evidence.at_large_lambdas(PROOFS, "l1", "nonzero_share")
+    predicted = evidence.at_large_lambdas(PROOFS, "l1", "nonzero_share", "paper_theory")
     most = largest_size(measured / predicted - 1)
     text = (
         f"At large λ, the number of non-zero weights is within {percents(most)} of the prediction."
     )
-    return Finding(most, text, len(large))
+    return Finding(most, text, len(measured))
 
 
 def _last_shares(evidence: Evidence, penalty: str, quantity: str) -> Estimates:
