@@ -14,8 +14,15 @@ from numpy.typing import NDArray
 
 from onebit.classifier import layouts
 from onebit.classifier.own_files import check_replaceable
-from onebit.classifier.packing import Arrays, narrowest_floats, unpack, unpack_scales
+from onebit.classifier.packing import (
+    Arrays,
+    narrowest_floats,
+    unpack,
+    unpack_positions,
+    unpack_scales,
+)
 from onebit.classifier.random_features import random_layer
+from onebit.classifier.wide_rows import take_columns
 from onebit.common.arrays import Floats, Integers
 from onebit.common.atomic import write_npz
 from onebit.common.sizes import LEVELS
@@ -30,6 +37,7 @@ LARGEST_32_BIT_TERMS = 4000
 _TABLES = (
     "values",
     "indices",
+    "blocks",
     "feature_scale",
     "class_scale",
     "bias",
@@ -59,6 +67,7 @@ class Model:
     """`arrays` are those of its file, in any released format.
 
     Its *inputs* are the features, with their gaps filled, and then the indicators of gaps.
+    A *wide* model was trained on sparse rows with many features, and has no names for them.
     """
 
     arrays: Arrays
@@ -97,14 +106,25 @@ class Model:
 
     @property
     def name_bytes(self) -> int:
-        return sum(len(str(name).encode()) for name in [*self.classes_, *self.features])
+        names = [*self.classes_, *self.arrays.get("features", ())]
+        return sum(len(str(name).encode()) for name in names)
 
     @property
     def classes_(self) -> NDArray:
         return self.arrays["classes"]
 
+    @property
+    def is_wide(self) -> bool:
+        return "feature_count" in self.arrays
+
+    @property
+    def feature_count(self) -> int:
+        return int(self.arrays["feature_count"]) if self.is_wide else len(self.arrays["features"])
+
     @cached_property
     def features(self) -> list[str]:
+        if self.is_wide:
+            return list(map(str, range(self.feature_count)))
         return self.arrays["features"].tolist()
 
     @property
@@ -122,11 +142,13 @@ class Model:
 
     @property
     def input_count(self) -> int:
-        return len(self.features) + len(self.arrays.get("flagged", ()))
+        return self.feature_count + len(self.arrays.get("flagged", ()))
 
     @cached_property
     def used(self) -> Integers:
         """The inputs that the stored weights are for."""
+        if "blocks" in self.arrays:
+            return np.unique(self._positions // len(self.arrays["bias"]))
         if "used" not in self.arrays:
             return np.arange(self.input_count)
         return np.flatnonzero(unpack(self.arrays["used"], self.input_count, 2) > 0)
@@ -137,12 +159,26 @@ class Model:
         return self.hidden or len(self.used), len(self.arrays["bias"])
 
     @cached_property
+    def _positions(self) -> Integers:
+        """Of a wide model's values, among the weights that all the features could have."""
+        size = self.feature_count * len(self.arrays["bias"])
+        return unpack_positions(self.arrays["indices"], self.arrays["blocks"], size)
+
+    @cached_property
+    def places(self) -> Integers:
+        """Of the stored values, in `weights.flat`."""
+        rows, columns = self.shape
+        if "blocks" in self.arrays:
+            features, classes = np.divmod(self._positions, columns)
+            return np.searchsorted(self.used, features) * columns + classes
+        return self.parts["indices"] if "indices" in self.parts else np.arange(rows * columns)
+
+    @cached_property
     def weights(self) -> Floats:
         """For the used inputs in their own units, or for the random features."""
         parts = self.parts
         W = np.zeros(self.shape)
-        places = parts.get("indices", np.arange(W.size))
-        W.flat[places] = unpack(parts["values"], len(places), self.levels)
+        W.flat[self.places] = unpack(parts["values"], len(self.places), self.levels)
         if "feature_scale" in parts:
             W *= unpack_scales(parts["feature_scale"])[:, None]
         if "class_scale" in parts:
@@ -177,10 +213,14 @@ class Model:
         """The floats in which exports compute."""
         return np.result_type(self.input_type, self.arrays["bias"])
 
+    @property
+    def fills_gaps(self) -> bool:
+        return "fill" in self.arrays
+
     @cached_property
     def encoding(self) -> Encoding:
         encoding = self._described
-        if "fill" not in self.arrays:
+        if not self.fills_gaps:
             return encoding
         fill = np.zeros(len(self.features))
         fill[self._filled] = self.arrays["fill"]
@@ -208,7 +248,7 @@ class Model:
 
     @cached_property
     def _layers(self) -> list[tuple[Floats, Floats]]:
-        """Weights and biases, for all the inputs and all the classes."""
+        """Weights and biases, for all the classes and all the inputs, or a wide model's used ones."""
         unstored = len(self.classes_) - self.shape[1]
         W = np.pad(self.weights, [(0, 0), (unstored, 0)])
         bias = np.pad(self.arrays["bias"].astype(float), (unstored, 0))
@@ -220,13 +260,15 @@ class Model:
         return [(self._for_all_inputs(R), shift), (W, bias)]
 
     def _for_all_inputs(self, W: Floats) -> Floats:
+        if self.is_wide:
+            return W
         every = np.zeros((self.input_count, W.shape[1]))
         every[self.used] = W
         return every
 
     def _has_columns_named_as(self, X: Any) -> bool:
         """Whether X is a frame whose columns go by their names, and not by their positions."""
-        if not hasattr(X, "columns"):
+        if self.is_wide or not hasattr(X, "columns"):
             return False
         if hasattr(X, "column_names"):
             return True
@@ -242,11 +284,13 @@ class Model:
 
             return self.encoding.encode(needed_columns(X, self.encoding, self.needed_columns))
         X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
-        if X.ndim != 2 or X.shape[1] != len(self.features) or X.dtype.kind not in "biuf":
+        if X.ndim != 2 or X.shape[1] != self.feature_count or X.dtype.kind not in "biuf":
             raise InputError(
-                f"X must be numbers with {len(self.features)} features a row, "
+                f"X must be numbers with {self.feature_count} features a row, "
                 f"but is {X.dtype} of shape {X.shape}."
             )
+        if self.is_wide:
+            return X
         if hasattr(X, "toarray") and not self.encoding.changes_nothing:
             X = X.toarray()
         if self.encoding.categories:
@@ -257,8 +301,10 @@ class Model:
         """(rows, classes), for features as `encode` gives them."""
         if X.shape[0] > _BATCH:
             return np.vstack([self.scores(X[i : i + _BATCH]) for i in range(0, X.shape[0], _BATCH)])
-        if self.encoding.fill is not None:
+        if self.fills_gaps:
             X = self.encoding.complete(X)
+        if self.is_wide:
+            X = take_columns(X, self.used)
         with np.errstate(all="ignore"):
             W, bias = self._layers[0]
             scores = X @ W + bias
@@ -271,7 +317,7 @@ class Model:
 
     def table_scores(self, table: Columns) -> Floats:
         """(rows, classes). A few rows at a time are encoded, since categories can be many."""
-        if self.encoding.fill is None:
+        if not self.fills_gaps:
             refuse_gaps(table.X, table.names)
         batches = (table[i : i + _BATCH] for i in range(0, len(table.X), _BATCH))
         return np.vstack([self.scores(self.encoding.encode(batch)) for batch in batches])
@@ -377,6 +423,8 @@ def _check(model: Model) -> None:
         raise ValueError("its weights are not all finite")
     if model.input_type not in (np.float32, np.float64):
         raise ValueError(f"its inputs are {model.input_type}")
+    if model.is_wide:
+        return
     encoding = model.encoding
     if (
         encoding.features != model.features

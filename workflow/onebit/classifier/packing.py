@@ -78,3 +78,37 @@ def unpack_scales(scales: NDArray) -> NDArray[np.float32]:
     shift, offset = SCALE_FORMATS[scales.dtype.name]
     bits = (scales.astype(np.uint32) << shift) + np.uint32(offset)
     return bits.view(np.float32)
+
+
+def position_layout(count: int, size: int) -> tuple[np.dtype, int, int]:
+    """For so many ascending positions below `size`: the type of `indices` that takes least room.
+
+    Also gives the number of blocks, and the bytes of `indices` and `blocks` together.
+    """
+    layouts = []
+    for dtype in map(np.dtype, ("uint8", "uint16", "uint32")):
+        blocks = ((size - 1) >> 8 * dtype.itemsize) + 1
+        nbytes = count * dtype.itemsize + (blocks + 1) * np.min_scalar_type(count).itemsize
+        layouts.append((dtype, blocks, nbytes))
+    return min(layouts, key=lambda layout: layout[-1])
+
+
+def pack_positions(positions: NDArray, size: int) -> Arrays:
+    """`indices` has their low bits. A block is a run of positions with the same high bits."""
+    dtype, blocks, _ = position_layout(len(positions), size)
+    starts = np.searchsorted(positions, np.arange(blocks + 1) << 8 * dtype.itemsize)
+    return {
+        "indices": positions.astype(dtype),
+        "blocks": starts.astype(np.min_scalar_type(len(positions))),
+    }
+
+
+def unpack_positions(indices: NDArray, blocks: NDArray, size: int) -> NDArray[np.int64]:
+    bits = 8 * indices.itemsize
+    starts = blocks.astype(np.int64)
+    if len(starts) != ((size - 1) >> bits) + 2 or starts[0] or starts[-1] != len(indices):
+        raise ValueError("its blocks do not match its indices")
+    positions = np.repeat(np.arange(len(starts) - 1) << bits, np.diff(starts)) + indices
+    if np.any(np.diff(positions, prepend=-1, append=size) <= 0):
+        raise ValueError("its indices are out of order")
+    return positions

@@ -1,0 +1,27 @@
+"""Sparse rows with so many features that nothing may be stored or computed for each of them."""
+
+from typing import Any
+
+import numpy as np
+
+from onebit.common.arrays import Integers
+
+MOST_NARROW_FEATURES = 10_000
+
+
+def is_wide(X: Any) -> bool:
+    return hasattr(X, "tocsr") and X.shape[1] > MOST_NARROW_FEATURES
+
+
+def take_columns(X: Any, columns: Integers) -> Any:
+    """X[:, columns], for an array or a CSR matrix, and columns in ascending order.
+
+    SciPy's own indexing takes time and memory in proportion to the width.
+    """
+    if isinstance(X, np.ndarray):
+        return X[:, columns]
+    places = np.searchsorted(columns, X.indices)
+    is_kept = np.append(columns, -1)[places] == X.indices
+    kept_before = np.append(0, np.cumsum(is_kept))
+    parts = (X.data[is_kept], places[is_kept], kept_before[X.indptr])
+    return type(X)(parts, shape=(X.shape[0], len(columns)))
