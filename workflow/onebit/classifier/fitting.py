@@ -42,6 +42,10 @@ from onebit.classifier.training.sizing import (
     smallest_as_good,
 )
 from onebit.classifier.training.trainer import Trainer
+from onebit.classifier.training.wide.problem import Pairs, WideProblem
+from onebit.classifier.training.wide.storage import WideStorage
+from onebit.classifier.training.wide.trainer import WideTrainer
+from onebit.classifier.wide_rows import canonical, is_wide
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.common.notes import Note
 from onebit.common.randomness import Stream, generator
@@ -100,7 +104,10 @@ class Fit:
         seed: int = 0,
         progress: Callable[[str], None] = log.info,
     ) -> None:
-        if sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE:
+        self.is_wide = is_wide(X)
+        if self.is_wide:
+            X = canonical(X)
+        elif sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE:
             X = X.toarray()
         self.X = X
         self.labels = labels
@@ -149,6 +156,8 @@ class Fit:
     @cached_property
     def linear(self) -> Trainer:
         """With one scale for all features, unless a scale for each validates clearly better."""
+        if self.is_wide:
+            return self._wide_trainer()
         if not self.scale or self.spread.units_ratio < SIMILAR_UNITS:
             return self._linear_trainer(shared_scale=True)
         if self.spread.units_ratio > DIFFERENT_UNITS:
@@ -166,9 +175,31 @@ class Fit:
             Preparation.linear(self.spread, shared_scale=shared_scale, intercept=self.intercept)
         )
 
+    def _wide_trainer(self) -> WideTrainer:
+        preparation = Preparation.wide(self.spread, self.rows.X)
+        Z, _ = preparation.apply(self.rows.X)
+        k = len(self.classes)
+        pairs = Pairs.of(Z, self.rows.labels, k)
+        problem = WideProblem(
+            Z,
+            None,
+            self.rows.labels,
+            k=k,
+            fold=self.fold,
+            folds=int(self.fold.max()) + 1,
+            weights=self.rows.weights,
+            units=self.rows.units,
+            pairs=pairs,
+        )
+        storage = WideStorage(preparation, d=self.X.shape[1], k=k, pairs=pairs)
+        return WideTrainer(problem, storage, self.class_weights, self.seed, self.progress)
+
     def _random_features(self, count: int, limit: float) -> Preparation:
         """Features of one unit share an offset, if one each would take a tenth of the bytes."""
-        linear = self.linear.preparation
+        if self.is_wide:
+            linear = Preparation.linear(self.spread, shared_scale=True, intercept=True)
+        else:
+            linear = self.linear.preparation
         offset_bytes = 4 * len(linear.offset)
         shared_offset = linear.has_shared_scale and 10 * offset_bytes > limit
         seed = int(generator(self.seed, 0, Stream.RANDOM_FEATURES).integers(2**32))
@@ -224,7 +255,8 @@ class Fit:
         # Within a limit on bytes, any gain is worth having.
         margin = 0 if budget.max_bytes else _LARGER_MODEL_MARGIN
         fitted = self.packed(trainer, most_accurate(trainer, allowed[-3:], margin))
-        if budget.max_bytes and budget.random_features == "auto" and not budget.nonzeros:
+        may_expand = budget.random_features == "auto" and not budget.nonzeros and not self.is_wide
+        if budget.max_bytes and may_expand:
             return self._try_random_features(fitted, budget, limit)
         return fitted
 
@@ -266,7 +298,10 @@ class Fit:
         if not np.isfinite(arrays["bias"]).all():
             raise NumericalError("The weights do not fit in 32 bits. Rescale the features.")
         arrays["classes"] = _storable_classes(self.classes)
-        arrays["features"] = np.array([str(j) for j in range(self.X.shape[1])])
+        if self.is_wide:
+            arrays["feature_count"] = np.array(self.X.shape[1])
+        else:
+            arrays["features"] = np.array([str(j) for j in range(self.X.shape[1])])
         model = Model(arrays)
         if self.encoding:
             model = model.with_encoding(self.encoding)
@@ -276,8 +311,11 @@ class Fit:
 
     def notes(self, numbers: Integers) -> list[Note]:
         """What the training left out or changed. `numbers` are the rows' in their file."""
+        constants = []
+        if not self.is_wide:  # most features of wide rows never occur
+            constants = training_notes.on_constants(self.spread, self.X.shape[1], self._name)
         return [
-            *training_notes.on_constants(self.spread, self.X.shape[1], self._name),
+            *constants,
             *training_notes.on_outliers(self.spread, self.X, numbers, self._name),
             *training_notes.on_copies(self._originals, numbers),
         ]

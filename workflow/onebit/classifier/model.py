@@ -118,6 +118,11 @@ class Model:
         return "feature_count" in self.arrays
 
     @property
+    def takes_sparse_rows(self) -> bool:
+        """Whether a feature's weights can be looked up: in a wide model that is linear."""
+        return "blocks" in self.arrays
+
+    @property
     def feature_count(self) -> int:
         return int(self.arrays["feature_count"]) if self.is_wide else len(self.arrays["features"])
 
@@ -147,7 +152,7 @@ class Model:
     @cached_property
     def used(self) -> Integers:
         """The inputs that the stored weights are for."""
-        if "blocks" in self.arrays:
+        if self.takes_sparse_rows:
             return np.unique(self._positions // len(self.arrays["bias"]))
         if "used" not in self.arrays:
             return np.arange(self.input_count)
@@ -168,7 +173,7 @@ class Model:
     def places(self) -> Integers:
         """Of the stored values, in `weights.flat`."""
         rows, columns = self.shape
-        if "blocks" in self.arrays:
+        if self.takes_sparse_rows:
             features, classes = np.divmod(self._positions, columns)
             return np.searchsorted(self.used, features) * columns + classes
         return self.parts["indices"] if "indices" in self.parts else np.arange(rows * columns)
@@ -248,7 +253,7 @@ class Model:
 
     @cached_property
     def _layers(self) -> list[tuple[Floats, Floats]]:
-        """Weights and biases, for all the classes and all the inputs, or a wide model's used ones."""
+        """Weights and biases for all classes. A wide model's are for its used inputs alone."""
         unstored = len(self.classes_) - self.shape[1]
         W = np.pad(self.weights, [(0, 0), (unstored, 0)])
         bias = np.pad(self.arrays["bias"].astype(float), (unstored, 0))

@@ -1,21 +1,22 @@
 """The work of one prediction, and the sizes that a limit on it allows.
 
 An operation is the handling of one input, one sign or bias of a random feature, one stored weight
-or one class's score. Each is one turn of a loop in the C header.
+or one class's score. Each is one turn of a loop in the C header. For sparse rows the count is that
+of a row with every feature that has a weight.
 """
 
 from dataclasses import replace
 
 from onebit.classifier.model import Model
 from onebit.classifier.stored_arrays import Storage
+from onebit.classifier.training.wide.storage import WideStorage
 from onebit.common.sizes import Budget
 from onebit.errors import InputError
 
 
 def operations(model: Model) -> int:
-    rows, columns = model.shape
-    weights = len(model.tables["indices"]) if "indices" in model.tables else rows * columns
-    return _count(len(model.used), model.hidden, weights, columns)
+    _, columns = model.shape
+    return _count(len(model.used), model.hidden, len(model.places), columns)
 
 
 def within_operations(budget: Budget, storage: Storage) -> Budget:
@@ -24,13 +25,18 @@ def within_operations(budget: Budget, storage: Storage) -> Budget:
         return budget
     preparation = storage.preparation
     others = _count(len(preparation.scale), preparation.hidden, 0, storage.columns)
-    most = budget.max_operations - others
+    each = 1
+    if isinstance(storage, WideStorage):
+        # Only features with a weight are inputs, and each weight may bring in another.
+        others = storage.columns
+        each = 2
+    most = (budget.max_operations - others) // each
     if most < 1:
         raise InputError(
             f"max_operations is {budget.max_operations}, "
-            f"but the quickest such model takes {others + 1}."
+            f"but the quickest such model takes {others + each}."
         )
-    if most >= (budget.nonzeros or storage.rows * storage.columns):
+    if most >= (budget.nonzeros or storage.all_weights):
         return budget
     return replace(budget, nonzeros=most)
 

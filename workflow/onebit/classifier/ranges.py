@@ -9,6 +9,7 @@ from scipy import sparse
 
 from onebit.classifier.model import FORMAT_VERSION, Model
 from onebit.classifier.training.preparation import Spread
+from onebit.classifier.wide_rows import take_columns
 from onebit.common.arrays import Floats, Integers
 from onebit.errors import InputError
 
@@ -34,11 +35,11 @@ class Ranges:
         """X has the model's inputs, as it is trained on them, and `spread` describes X."""
         positions = _needed_features(model)
         if sparse.issparse(X):
-            low, high, whole = _sparse_extremes(X[:, positions])
+            low, high, whole = _sparse_extremes(take_columns(X, positions))
         else:
             low, high, whole = _dense_extremes(model, X, positions)
         # If the model fills gaps, the least integer stands for one.
-        least = INT16.min + (model.encoding.fill is not None)
+        least = INT16.min + model.fills_gaps
         whole &= (low >= least) & (high <= INT16.max)
 
         clipped = ~whole & np.isin(positions, spread.used)
@@ -50,7 +51,7 @@ class Ranges:
     @classmethod
     def of_rows(cls, model: Model, X: Any) -> Self:
         """For a model that stores none. X has its features, with NaN for a gap."""
-        if model.encoding.fill is not None:
+        if model.fills_gaps:
             X = model.encoding.complete(X)
         if X.shape[0] < 2:
             raise InputError("The features' ranges cannot be measured on fewer than two rows.")
@@ -87,7 +88,7 @@ def with_ranges(model: Model, X: Any, spread: Spread) -> Model:
 
 
 def _needed_features(model: Model) -> Integers:
-    return model.needed[model.needed < len(model.features)]
+    return model.needed[model.needed < model.feature_count]
 
 
 def _sparse_extremes(X: Any) -> tuple[Floats, Floats, NDArray[np.bool_]]:
@@ -102,7 +103,7 @@ def _sparse_extremes(X: Any) -> tuple[Floats, Floats, NDArray[np.bool_]]:
 def _dense_extremes(
     model: Model, X: NDArray, positions: Integers
 ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-    d = len(model.features)
+    d = model.feature_count
     flagged = np.array(model.encoding.flagged, int)
     low = np.full(len(positions), np.inf)
     high = np.full(len(positions), -np.inf)

@@ -42,17 +42,21 @@ class Storage:
         return self.preparation.hidden or len(self.preparation.scale)
 
     @property
+    def all_weights(self) -> int:
+        return self.rows * self.columns
+
+    @property
     def _bias_type(self) -> np.dtype:
         return np.dtype(np.float64 if self.preparation.needs_float64_biases else np.float32)
 
     @property
     def _index_type(self) -> np.dtype:
-        return np.min_scalar_type(self.rows * self.columns - 1)
+        return np.min_scalar_type(self.all_weights - 1)
 
     def nbytes(self, size: Size) -> int:
         """The most that `arrays` gives for a model of this size."""
         total = self.columns * self._bias_type.itemsize
-        count = self.rows * self.columns
+        count = self.all_weights
         if size.nonzeros:
             count = min(count, int(size.nonzeros))
             total += count * self._index_type.itemsize

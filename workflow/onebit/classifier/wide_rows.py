@@ -13,13 +13,21 @@ def is_wide(X: Any) -> bool:
     return hasattr(X, "tocsr") and X.shape[1] > MOST_NARROW_FEATURES
 
 
+def canonical(X: Any) -> Any:
+    """A copy in which each row has its features once each, in order, and no stored zeros."""
+    X = X.astype(np.result_type(X.dtype, np.float32))
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    return X
+
+
 def take_columns(X: Any, columns: Integers) -> Any:
     """X[:, columns], for an array or a CSR matrix, and columns in ascending order.
 
     SciPy's own indexing takes time and memory in proportion to the width.
     """
     if isinstance(X, np.ndarray):
-        return X[:, columns]
+        return X.take(columns, axis=1)
     places = np.searchsorted(columns, X.indices)
     is_kept = np.append(columns, -1)[places] == X.indices
     kept_before = np.append(0, np.cumsum(is_kept))

@@ -13,7 +13,7 @@ class Adam:
         self.rate = rate
         # This is ten times the gradient's moving mean, which saves a product in each step.
         self._momentum = np.zeros_like(self.x)
-        self._mean_square = np.zeros_like(self.x)
+        self.mean_square = np.zeros_like(self.x)
         self._steps = 0
 
     def step(self, gradient: Float32s, rate_factor: float) -> None:
@@ -23,12 +23,12 @@ class Adam:
 
         # A plain mean for the first hundred steps, so that it needs no correction for its start.
         work = gradient * gradient
-        work -= self._mean_square
+        work -= self.mean_square
         work *= max(0.01, 1 / self._steps)
-        self._mean_square += work
+        self.mean_square += work
 
         # x −= rate · mean / √mean_square, with no new array.
-        np.sqrt(self._mean_square, out=work)
+        np.sqrt(self.mean_square, out=work)
         work += 1e-9
         np.divide(self._momentum, work, out=work)
         work *= self.rate

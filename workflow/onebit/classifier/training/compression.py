@@ -23,7 +23,7 @@ class _EarlyStopError(Exception):
 
 @dataclass(frozen=True)
 class Compressor:
-    """The `validator` has the problem. `Distiller` describes the last four fields."""
+    """The `validator` has the problem. `Distiller` describes the fields from `units` to `seed`."""
 
     validator: Validator
     teacher: Candidate
@@ -31,6 +31,7 @@ class Compressor:
     deviations: Floats
     patience: float
     seed: int
+    distiller_type: type[Distiller] = Distiller
 
     @property
     def problem(self) -> Problem:
@@ -97,16 +98,8 @@ class Compressor:
         return self._candidate(weights, start, "largest weights", Size(nonzeros=nonzeros))
 
     def _distil(self, start: Candidate, size: Size, distiller: Distiller) -> Candidate:
-        """Prune, quantise, or do both in that order."""
-        stack = start.calibrated.shifted(self._shift)
-        if size.nonzeros:
-            weights = distiller.prune(stack, size.nonzeros)
-            stack = weights.stack
-            method = "pruned in turn"
-        if size.levels:
-            is_sparse = size.nonzeros > 0
-            weights = distiller.quantise(stack, size.levels, size.feature_scales, is_sparse)
-            method = "fixed in turn"
+        weights = distiller.compress(start.calibrated.shifted(self._shift), size)
+        method = "fixed in turn" if size.levels else "pruned in turn"
         weights = self._replace_bad_final(self._unshifted(weights))
         return self._candidate(weights, start, method, size)
 
@@ -136,7 +129,7 @@ class Compressor:
 
     @cached_property
     def _distiller(self) -> Distiller:
-        return Distiller(
+        return self.distiller_type(
             self.problem.weighted_by_class(self.validator.class_weights),
             teacher=self.teacher.calibrated.shifted(self._shift),
             units=self.units.astype(np.float32),

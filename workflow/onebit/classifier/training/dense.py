@@ -134,13 +134,7 @@ class DenseTraining:
     @cached_property
     def blend(self) -> Dense:
         """The models err in different ways, so their sum is mostly better than the best one."""
-        parts = [self.with_noise.stack]
-        # Random features are all alike, and too many to factor their covariance.
-        if not self.problem.has_random_features:
-            parts.append(self.with_relevance)
-            if is_small(self.problem):
-                parts.append(self.discriminant)
-        total = self._sum_of(parts)
+        total = self._sum_of(self._parts())
         calibration = self._calibrator.with_noise_if_seen(
             self._scores(total), price=_PRICE_OF_NOISE
         )
@@ -214,6 +208,15 @@ class DenseTraining:
         solver = Softmax(replace(problem, folds=folds))
         loss = self._loss_after(self.blend)
         return solver.solve(solver.start(), self.blend.alpha, loss)
+
+    def _parts(self) -> list[Stack]:
+        parts = [self.with_noise.stack]
+        # Random features are all alike, and too many to factor their covariance.
+        if not self.problem.has_random_features:
+            parts.append(self.with_relevance)
+            if is_small(self.problem):
+                parts.append(self.discriminant)
+        return parts
 
     def _sum_of(self, parts: list[Stack]) -> Stack:
         """The last part stands alone if it is far ahead, since the others then add only noise."""

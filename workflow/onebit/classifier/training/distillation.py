@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from onebit.classifier.packing import FLOAT8, pack_scales, unpack_scales
 from onebit.classifier.training.adam import Adam
+from onebit.classifier.training.candidates import Size
 from onebit.classifier.training.problem import Problem, softmax
 from onebit.classifier.training.weights import Factored, Float32s, Stack
 from onebit.common.arrays import Integers
@@ -64,11 +65,19 @@ class Distiller:
     def steps(self) -> int:
         return round(_STEPS * self.patience)
 
+    def compress(self, start: Stack, size: Size) -> Factored:
+        """Prune, quantise, or do both in that order."""
+        if not size.levels:
+            return self.prune(start, size.nonzeros)
+        if size.nonzeros:
+            start = self.prune(start, size.nonzeros).stack
+        return self.quantise(start, size.levels, size.feature_scales, size.nonzeros > 0)
+
     def prune(self, start: Stack, nonzeros: int) -> Factored:
         """Keep so many weights, or fewer if `start` has fewer."""
         start = start.normalised()
         W = start.W
-        if self.problem.k > 2 and W.all():
+        if W.shape[1] > 2 and W.all():
             # Shifting all classes alike changes no prediction, and brings most weights nearer 0.
             W = W - np.median(W, axis=1, keepdims=True)
         models, k, d = W.shape
@@ -136,16 +145,16 @@ class Distiller:
                 student.clip_to_levels()
             if step % fixing_interval == 0 and done > _FIXING_STARTS and student.free.any():
                 if start.levels:
-                    student.fix_nearest(_share_left_free(done))
+                    student.fix_nearest(share_left_free(done))
                 else:
-                    student.fix_smallest(nonzeros, _share_left_free(done) ** 2)
+                    student.fix_smallest(nonzeros, share_left_free(done) ** 2)
             if start.levels and step == int(_FEATURE_SCALES_FREEZE * self.steps):
                 student.freeze_feature_scales(self.units)
 
             stack = student.stack()
             if self.checkpoint and step == int(_CHECKPOINT * self.steps):
                 self.checkpoint(stack)
-            student.step(stack, self._gradient(stack, rows), _rate_factor(step, done))
+            student.step(stack, self._gradient(stack, rows), rate_factor(step, done))
         return student.factored()
 
     @cached_property
@@ -212,8 +221,8 @@ class _Student:
         _, k, d = start.values.shape
         self._features = slice(0, d)
         self._classes = slice(d, d + k)
-        self._biases = slice(d + k, d + 2 * k)
-        relative_rates = np.zeros(d + 2 * k, np.float32)
+        self._biases = slice(d + k, None)
+        relative_rates = np.zeros(d + k + start.b.shape[1], np.float32)
         if learn_feature_scales:
             relative_rates[self._features] = 1
         if start.levels:
@@ -241,15 +250,15 @@ class _Student:
         class_scale = np.exp(self._log_class_scale)
         return Factored(self._values.x, feature_scale, class_scale, self._b.copy(), self._levels)
 
-    def step(self, stack: Stack, gradient: Stack, rate_factor: float) -> None:
+    def step(self, stack: Stack, gradient: Stack, factor: float) -> None:
         """Carry the gradient at `stack` over to the factors by the chain rule, and follow it."""
         if self._learn_feature_scales:
             self._rest_gradient[:, self._features] = np.einsum("mkd,mkd->md", gradient.W, stack.W)
         if self._levels:
             self._rest_gradient[:, self._classes] = np.vecdot(gradient.W, stack.W)
         self._rest_gradient[:, self._biases] = gradient.b
-        self._rest.step(self._rest_gradient, rate_factor)
-        self._values.step(gradient.W * self._scales, rate_factor)
+        self._rest.step(self._rest_gradient, factor)
+        self._values.step(gradient.W * self._scales, factor)
         if self._levels:  # the scales of floats are not trained
             self._scales = self._product_of_scales()
 
@@ -293,13 +302,13 @@ class _Student:
         self._values.rate *= self.free
 
 
-def _share_left_free(done: float) -> float:
+def share_left_free(done: float) -> float:
     """It falls from 1 to 0, fastest at first, while many weights can make up for a fixed one."""
-    progress = (done - _FIXING_STARTS) / (_FIXING_ENDS - _FIXING_STARTS)
+    progress = max(done - _FIXING_STARTS, 0) / (_FIXING_ENDS - _FIXING_STARTS)
     return max(0.0, 1 - progress) ** 2
 
 
-def _rate_factor(step: int, done: float) -> float:
+def rate_factor(step: int, done: float) -> float:
     """The learning rate warms up, holds until half of the steps are done, and then decays."""
     warm_up = min(1, (step + 1) / _WARM_UP_STEPS)
     decay = 0.02 + min(1, 2 * (1 - done))

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from onebit.classifier.random_features import random_layer
 from onebit.classifier.training.weights import Float32s
+from onebit.classifier.wide_rows import take_columns
 from onebit.common.arrays import Floats, Integers
 from onebit.features.preprocessing import varies
 
@@ -24,6 +25,7 @@ _TRIMMED_SHARE = 0.01  # at each end of a feature's range
 _LEAST_ROWS_TO_TRIM = 20
 _OUTLIER_WIDTHS = 10  # an outlier is so many widths outside the trimmed range
 _OUTLIER_ROW_WEIGHT = 1 / _OUTLIER_WIDTHS
+_WIDE_UNITS = 8  # a wide feature's size is kept within this factor of the median one
 _FAR_OFFSET = 300  # deviations; beyond it, float32 biases would lose the scores in round-off
 
 
@@ -49,6 +51,8 @@ class Spread:
     @classmethod
     def _of_sparse(cls, X: Any) -> Self:
         """Sparse features are never clipped."""
+        present = np.unique(X.indices)
+        X = take_columns(X, present)
         low = np.ravel(X.min(axis=0).toarray())
         high = np.ravel(X.max(axis=0).toarray())
         used = np.flatnonzero(high > low)
@@ -56,7 +60,7 @@ class Spread:
         mean_square = np.ravel(X.astype(float).power(2).mean(axis=0))[used]
         variance = np.maximum(mean_square - mean**2, 1e-12 * mean_square)
         clipped = np.zeros(len(used), bool)
-        return cls(used, low[used], high[used], mean, np.sqrt(variance), clipped)
+        return cls(present[used], low[used], high[used], mean, np.sqrt(variance), clipped)
 
     @classmethod
     def _of_dense(cls, X: NDArray) -> Self:
@@ -72,7 +76,7 @@ class Spread:
         middle = (bottom + top) / 2
         total = np.zeros(len(used))
         squares = np.zeros(len(used))
-        for rows in _batches(X):
+        for rows in _batches(X.shape[0], len(used)):
             centred = X[rows].take(used, axis=1).clip(low, high)
             centred -= middle
             total += centred.sum(axis=0)
@@ -121,6 +125,21 @@ class Preparation:
             return cls(spread, offset, np.full(len(rms), np.mean(rms**2) ** -0.5))
         return cls(spread, offset, 1 / rms)
 
+    @classmethod
+    def wide(cls, spread: Spread, X: Any) -> Self:
+        """For wide sparse rows, which are not centred. The features' mean square is 1.
+
+        Rare features are scaled up by the root of their inverse document frequency. That speeds up
+        the solver, and keeps a strong penalty from leaving all the weight to common features.
+        """
+        counts = np.bincount(take_columns(X, spread.used).indices)
+        rms = np.hypot(spread.deviation, spread.mean)
+        sizes = rms * np.sqrt(X.shape[0] / counts)  # of the non-zeros
+        median = np.median(sizes)
+        scale = sizes.clip(median / _WIDE_UNITS, median * _WIDE_UNITS) / sizes
+        scale *= np.sqrt(np.log1p(X.shape[0] / counts))
+        return cls(spread, np.zeros(len(rms)), scale / np.sqrt(np.mean((scale * rms) ** 2)))
+
     def with_random_features(self, hidden: int, seed: int, shared_offset: bool) -> Self:
         """Rescale z to a mean square norm of 1, which suits the random features' biases."""
         offset = self.offset
@@ -151,23 +170,25 @@ class Preparation:
         """Z, and the shift that a sparse Z leaves to be subtracted."""
         used = self.spread.used
         if sparse.issparse(X) and not self.hidden:
-            scaled = X[:, used] @ sparse.diags_array(self.scale)
+            scaled = take_columns(X, used) @ sparse.diags_array(self.scale)
             shift = self.offset * self.scale
             return sparse.csr_array(scaled, dtype=np.float32), shift.astype(np.float32)
 
         Z = np.empty((X.shape[0], self.hidden or len(used)), np.float32)
         if self.hidden:
             R, b = random_layer(self.seed, len(used), self.hidden)
-            for rows in _batches(X):
+            for rows in _batches(X.shape[0], len(used)):
                 Z[rows] = np.maximum(self._standardise(X[rows]) @ R + b, 0)
         else:
-            for rows in _batches(X):
+            for rows in _batches(X.shape[0], len(used)):
                 Z[rows] = self._standardise(X[rows])
         return Z, None
 
     def _standardise(self, X: Any) -> Float32s:
         spread = self.spread
-        x = X[:, spread.used].toarray() if sparse.issparse(X) else X.take(spread.used, axis=1)
+        x = take_columns(X, spread.used)
+        if sparse.issparse(x):
+            x = x.toarray()
         x = x.clip(spread.low, spread.high)
         return ((x - self.offset) * self.scale).astype(np.float32)
 
@@ -181,6 +202,6 @@ def _trimmed_range(X: NDArray, used: Integers) -> tuple[Floats, Floats]:
     return sample[:, trimmed].astype(float), sample[:, -1 - trimmed].astype(float)
 
 
-def _batches(X: Any) -> list[slice]:
-    step = max(_BATCH_VALUES // X.shape[1], 1)
-    return [slice(start, start + step) for start in range(0, X.shape[0], step)]
+def _batches(n: int, d: int) -> list[slice]:
+    step = max(_BATCH_VALUES // max(d, 1), 1)
+    return [slice(start, start + step) for start in range(0, n, step)]

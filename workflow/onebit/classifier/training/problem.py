@@ -11,6 +11,8 @@ from onebit.classifier.training.calibration import Calibrator
 from onebit.classifier.training.weights import FINAL, Float32s, Stack
 from onebit.common.arrays import Floats, Integers
 
+_MOST_FEATURES_TO_WHITEN = 2100
+_ROWS_TO_WHITEN = 20_000
 _CHUNK_SCORES = 2**18  # few enough to stay in the processor's cache
 _LEAST_CHUNK_ROWS = 256
 _HELD_OUT_BATCH = 8192  # rows that are copied out of Z at a time
@@ -46,6 +48,23 @@ class Problem:
     @property
     def d(self) -> int:
         return int(self.Z.shape[1])
+
+    @property
+    def weight_shape(self) -> tuple[int, int]:
+        """Of one model."""
+        return self.k, self.d
+
+    @cached_property
+    def spectrum(self) -> tuple[Float32s, Float32s | None]:
+        """The eigenvalues and eigenvectors of the features' second moments.
+
+        For many features, or sparse ones, those cost too much, and the identity stands in.
+        """
+        if self.d > _MOST_FEATURES_TO_WHITEN or self.shift is not None:
+            return np.ones(self.d, np.float32), None
+        Z = self.Z[:: self.n // _ROWS_TO_WHITEN + 1]
+        eigenvalues, eigenvectors = np.linalg.eigh(Z.T @ Z / np.float32(len(Z)))
+        return eigenvalues.clip(0), eigenvectors
 
     @cached_property
     def training(self) -> Float32s:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from onebit.classifier.wide_rows import is_wide, take_columns
 from onebit.common.arrays import Floats, Integers, Labels
 from onebit.features.sampling import copies
 
@@ -37,7 +38,9 @@ class TrainingRows:
             return cls(X, labels, np.ones(n), units, np.arange(n))
 
         # Sort by a projection of the features, so that it does not matter where the copies stood.
-        projection = X @ np.random.default_rng(0).normal(size=X.shape[1]).astype(np.float32)
+        narrow = take_columns(X, np.unique(X.indices)) if is_wide(X) else X
+        direction = np.random.default_rng(0).normal(size=narrow.shape[1])
+        projection = narrow @ direction.astype(np.float32)
         keys = np.c_[projection[originals], originals, labels[kept], units]
         _, first, merged = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         positions = np.full(n, -1)

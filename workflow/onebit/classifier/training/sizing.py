@@ -1,14 +1,18 @@
 """Which sizes of model a budget allows, and which of them is chosen."""
 
+import math
 from bisect import bisect_right
 
 from onebit.classifier.stored_arrays import Storage
-from onebit.classifier.training.candidates import Candidate, Size
+from onebit.classifier.training.candidates import DENSE, Candidate, Size
 from onebit.classifier.training.preparation import DIFFERENT_UNITS, Preparation
 from onebit.classifier.training.trainer import Trainer
+from onebit.classifier.training.wide.storage import WideStorage
 from onebit.common.sizes import LEVELS, Budget
 
 _DEFAULT_SPARSE_SHARES = (0.01, 0.05)  # of the weights, in the default search for a size
+_WIDE_SHARES = (1 / 64, 1 / 16, 1 / 6, 1 / 3, 1)  # the same for wide rows
+_FEWER_WIDE_WEIGHTS = 1 / 8
 
 
 def sizes_to_try(storage: Storage, budget: Budget, limit: float, scale: bool) -> list[Size]:
@@ -16,7 +20,9 @@ def sizes_to_try(storage: Storage, budget: Budget, limit: float, scale: bool) ->
 
     `scale` is False if the features share a unit.
     """
-    all_weights = storage.rows * storage.columns
+    if isinstance(storage, WideStorage):
+        return _wide_sizes(storage, budget, limit)
+    all_weights = storage.all_weights
     nonzeros = budget.nonzeros or 0
     if nonzeros >= all_weights:
         nonzeros = 0
@@ -44,6 +50,26 @@ def sizes_to_try(storage: Storage, budget: Budget, limit: float, scale: bool) ->
             if count >= storage.columns:
                 sizes.append(Size(nonzeros=count))
     return sorted(sizes, key=storage.nbytes)
+
+
+def _wide_sizes(storage: WideStorage, budget: Budget, limit: float) -> list[Size]:
+    """A weight's position takes about two bytes, so fewer than eight bits save little."""
+    most = min(budget.nonzeros or storage.all_weights, storage.all_weights)
+    floats = Size(nonzeros=most) if most < storage.all_weights else DENSE
+    if leaves_size_open(budget):
+        sizes = [Size(LEVELS[8], nonzeros=math.ceil(share * most)) for share in _WIDE_SHARES]
+        return [*sizes, DENSE]
+
+    if budget.bits == 32 or (budget.bits == "auto" and storage.nbytes(floats) <= limit):
+        size = floats
+    else:
+        # Zeros are not stored, so a ternary weight needs only its sign.
+        bits = {"auto": 8, "ternary": 1}.get(str(budget.bits), budget.bits)
+        size = Size(LEVELS[bits], nonzeros=most)
+        if not budget.nonzeros and not budget.max_bytes:
+            # Few levels cannot tell a small weight from a large one, so fewer weights may be better.
+            return [size._replace(nonzeros=math.ceil(_FEWER_WIDE_WEIGHTS * most)), size]
+    return [size if storage.nbytes(size) <= limit else _pruned_to_fit(storage, size, limit)]
 
 
 def _feature_scale_options(preparation: Preparation, levels: int, scale: bool) -> list[bool]:
@@ -85,6 +111,6 @@ def _pruned_to_fit(storage: Storage, size: Size, limit: float) -> Size:
     def nbytes(nonzeros: int) -> int:
         return storage.nbytes(size._replace(nonzeros=nonzeros))
 
-    counts = range(1, size.nonzeros or storage.rows * storage.columns)
+    counts = range(1, size.nonzeros or storage.all_weights)
     most = bisect_right(counts, limit, key=nbytes)
     return size._replace(nonzeros=max(most, 1))

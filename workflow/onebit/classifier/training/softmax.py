@@ -3,8 +3,8 @@
 With wrong labels the loss is not convex, so its minimisers have no certificate.
 """
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from onebit.classifier.training.problem import Problem, clipped_exp
 from onebit.classifier.training.weights import FINAL, Float32s, Stack
 from onebit.common.arrays import Floats, Labels
 
-_MOST_FEATURES_TO_WHITEN = 2100
-_ROWS_TO_WHITEN = 20_000
 _CURVATURE = 0.05  # of the loss in a score, on a typical row
 
 
@@ -53,7 +51,7 @@ class Softmax:
         """No weights, and biases that give each class its share of the labels."""
         problem = self.problem
         models = problem.folds + 1
-        W = np.zeros((models, problem.k, problem.d), np.float32)
+        W = np.zeros((models, *problem.weight_shape), np.float32)
         b = np.zeros((models, problem.k), np.float32)
         if problem.intercept:
             log_counts = np.log(
@@ -105,34 +103,21 @@ class Softmax:
 
     def _precondition(self, x: Float32s, alpha: float, relevance: Float32s | float) -> Float32s:
         """Multiply by the inverse of the Hessian that the same curvature on every row gives."""
-        eigenvalues, eigenvectors = self._spectrum
+        eigenvalues, eigenvectors = self.problem.spectrum
         inverse = 1 / (_CURVATURE * eigenvalues + np.float32(alpha + 1e-6))
         stack = self._unflatten(x)
-        W = (stack.W * relevance).reshape(-1, self.problem.d)
+        W = (stack.W * relevance).reshape(-1, len(eigenvalues))
         W = W * inverse if eigenvectors is None else (W @ eigenvectors * inverse) @ eigenvectors.T
         W = W.reshape(stack.W.shape) * relevance
         return _flatten(Stack(W, stack.b / np.float32(_CURVATURE)))
 
-    @cached_property
-    def _spectrum(self) -> tuple[Float32s, Float32s | None]:
-        """The eigenvalues and eigenvectors of the features' second moments.
-
-        For many features, or sparse ones, those cost too much, and the identity stands in.
-        """
-        problem = self.problem
-        if problem.d > _MOST_FEATURES_TO_WHITEN or problem.shift is not None:
-            return np.ones(problem.d, np.float32), None
-        Z = problem.Z[:: problem.n // _ROWS_TO_WHITEN + 1]
-        eigenvalues, eigenvectors = np.linalg.eigh(Z.T @ Z / np.float32(len(Z)))
-        return eigenvalues.clip(0), eigenvectors
-
     def _unflatten(self, x: Float32s) -> Stack:
         """Views of x, so that writing to them changes it."""
         k = self.problem.k
-        d = self.problem.d
-        models = len(x) // (k * (d + 1))
-        W, b = np.split(x, [models * k * d])
-        return Stack(W.reshape(models, k, d), b.reshape(models, k))
+        shape = self.problem.weight_shape
+        models = len(x) // (math.prod(shape) + k)
+        W, b = np.split(x, [-models * k])
+        return Stack(W.reshape(models, *shape), b.reshape(models, k))
 
 
 def _flatten(stack: Stack) -> Float32s:
