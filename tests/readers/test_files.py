@@ -114,16 +114,6 @@ def test_other_compressed_files_must_be_unpacked(name, tmp_path):
         read(tmp_path / name)
 
 
-@pytest.mark.parametrize("options", [{}, {"label": None}, {"label": "0", "header": False}])
-@pytest.mark.parametrize(
-    "content", ["+1 1:0.5 3:-1e-2 \n-1 2:1\n-1\n", "# made up\n1,2\tqid:3\t1:0.5 # note\n"]
-)
-def test_libsvm_is_refused_by_name(content, options, tmp_path):
-    (tmp_path / "scaled").write_text(content)
-    with pytest.raises(InputError, match="LIBSVM's format"):
-        read(tmp_path / "scaled", **options)
-
-
 def test_names_match_in_either_unicode_form(plain):
     plain.write_bytes(as_csv([["e\u0301", "b", "a\u0300"], *ROWS[1:]]))
     for label in ("\u00e0", "a\u0300"):

@@ -5,14 +5,17 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onebit import __version__
 from onebit.common.locations import ROOT, SNAKEFILE
 from onebit.errors import InputError, OnebitError
 
+if TYPE_CHECKING:
+    from onebit.features.labelled import Labelled
+
 _INTERRUPTED = 130  # the status that a shell gives for Ctrl-C
-_TABLE = "a CSV, TSV, xlsx, Parquet, .npy or .npz file; text may be gzipped"
+_TABLE = "a CSV, TSV, xlsx, Parquet, .npy, .npz or LIBSVM file; text may be gzipped"
 
 
 def _print(text: str) -> None:
@@ -33,19 +36,48 @@ def _run(options: list[str]) -> None:
     os.execv(sys.executable, [*command, *map(located, options)])
 
 
+def _read_labelled(given: argparse.Namespace) -> "Labelled":
+    from onebit.readers.files import is_sparse
+    from onebit.readers.labelled import read_labelled
+    from onebit.readers.reading import Reading
+    from onebit.readers.sparse_labelled import SparseFile, read_sparse_labelled
+
+    reading = Reading(
+        label=given.label,
+        ignore=tuple(given.ignore),
+        categorical=tuple(given.categorical),
+        keep=tuple(given.keep),
+        header=given.header,
+        decimal=given.decimal,
+        group=given.group,
+        first_index=given.first_index,
+        width=given.width,
+    )
+    if given.test_labels and not given.test:
+        raise InputError("--test-labels is only for --test.")
+    if is_sparse(given.table):
+        test = SparseFile(given.test, given.test_labels) if given.test else None
+        return read_sparse_labelled(SparseFile(given.table, given.labels), test, reading)
+    for name in ("labels", "test_labels", "first_index", "width"):
+        if getattr(given, name) is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} is only for sparse data, and {given.table} is no "
+                "LIBSVM file or sparse archive. --label names a table's column of classes."
+            )
+    return read_labelled([given.table], [given.test] if given.test else [], reading)
+
+
 def _fit(given: argparse.Namespace) -> None:
     from onebit.classifier.holdout import Holdout
     from onebit.classifier.own_files import check_replaceable
     from onebit.classifier.summary import describe, doubtful_csv, progress, summarise
     from onebit.common.atomic import atomic
     from onebit.common.sizes import Budget
-    from onebit.readers.labelled import read_labelled
-    from onebit.readers.reading import Reading
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
     budget = Budget(bits, given.nonzeros, given.max_bytes, max_operations=given.max_operations)
-    test = [given.test] if given.test else []
-    inputs = [path.resolve() for path in (given.table, *test)]
+    files = (given.table, given.test, given.labels, given.test_labels)
+    inputs = [path.resolve() for path in files if path]
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
         raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
     check_replaceable(given.output, "model")
@@ -55,16 +87,7 @@ def _fit(given: argparse.Namespace) -> None:
                 f"--doubtful {given.doubtful} must end in .csv, and not be one of the data files."
             )
         check_replaceable(given.doubtful, "list of doubtful rows")
-    reading = Reading(
-        label=given.label,
-        ignore=tuple(given.ignore),
-        categorical=tuple(given.categorical),
-        keep=tuple(given.keep),
-        header=given.header,
-        decimal=given.decimal,
-        group=given.group,
-    )
-    table = read_labelled([given.table], test, reading)
+    table = _read_labelled(given)
     class_weight = "balanced" if given.balanced else None
     fitted, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
     fitted.model.save(given.output)
@@ -80,7 +103,7 @@ def _classify(given: argparse.Namespace) -> None:
     from onebit.classifier.answers import classify_file
     from onebit.readers.reading import Reading
 
-    reading = Reading(header=given.header, decimal=given.decimal)
+    reading = Reading(header=given.header, decimal=given.decimal, first_index=given.first_index)
     answers, notes = classify_file(given.model, given.table, reading, given.probabilities)
     for note in notes:
         print(f"onebit: {note}", file=sys.stderr)
@@ -92,7 +115,7 @@ def _export(given: argparse.Namespace) -> None:
     from onebit.readers.reading import Reading
 
     if given.integer:
-        reading = Reading(header=given.header, decimal=given.decimal)
+        reading = Reading(header=given.header, decimal=given.decimal, first_index=given.first_index)
         _print(export_integers(given.model, given.output, given.data, reading))
     elif given.data:
         raise InputError("--data is only for --integer.")
@@ -124,6 +147,9 @@ def _parser() -> argparse.ArgumentParser:
     fit("--label", metavar="COLUMN", help="the column of classes; an .npz has y instead")
     fit("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
     fit("--test", type=Path, metavar="FILE", help="measure the error on these rows")
+    fit("--labels", type=Path, metavar="FILE", help="a sparse archive's: .npy, text or a table")
+    fit("--test-labels", type=Path, metavar="FILE", help="the same, for --test")
+    fit("--width", type=int, metavar="N", help="a LIBSVM file's number of features")
     fit("--group", metavar="COLUMN", help="hold out a person's or a recording's rows together")
     fit("--doubtful", type=Path, metavar="FILE.csv", help="list the rows whose labels seem wrong")
     fit("--bits", default="auto", choices=["auto", "1", "ternary", "2", "4", "8", "32"])
@@ -153,6 +179,7 @@ def _parser() -> argparse.ArgumentParser:
     for option in (fit, classify, export):
         option("--no-header", dest="header", action="store_false", help="columns are named 0, 1, …")
         option("--decimal", choices=["point", "comma"], help="the decimal mark, if it is in doubt")
+        option("--first-index", type=int, choices=[0, 1], help="of a LIBSVM file's features")
 
     clean = command(_clean, "remove cached files that no study uses")
     clean("-n", "--dry-run", action="store_true", help="only list them")

@@ -10,9 +10,13 @@ from onebit.classifier.model import Model, load
 from onebit.common.arrays import Floats
 from onebit.common.notes import texts
 from onebit.common.spreadsheets import inert
-from onebit.readers.files import read_further
+from onebit.errors import InputError
+from onebit.features.columns import Columns
+from onebit.features.numbering import Numbering
+from onebit.readers.files import is_sparse, read_further
 from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows
+from onebit.readers.sparse import read_sparse_further
 
 
 def classify_file(
@@ -21,13 +25,23 @@ def classify_file(
     """One line for each record, and notes on rows that need a look."""
     model = load(model_path)
     rows = read_for(model, path, reading)
-    scores = model.table_scores(rows.columns)
+    scores = scores_of(model, rows.columns)
     write = _with_probabilities if probabilities else _labels_only
     return write(model, scores, rows), texts(note for note in rows.notes if note.is_about_rows)
 
 
+def scores_of(model: Model, columns: Columns) -> Floats:
+    if columns.is_sparse:
+        return model.scores(model.encode(columns.X))
+    return model.table_scores(columns)
+
+
 def read_for(model: Model, path: Path, reading: Reading) -> Rows:
     """The columns that the model needs. A blank row holds zeros."""
+    if is_sparse(path):
+        return _read_sparse_for(model, path, reading)
+    if reading.first_index is not None:
+        raise InputError(f"--first-index is only for LIBSVM files, and {path} is not one.")
     rows = read_further([path], reading, model.encoding, model.needed_columns)
     records = rows.columns
     if rows.blank.any():
@@ -35,6 +49,12 @@ def read_for(model: Model, path: Path, reading: Reading) -> Rows:
         rows.columns.X[rows.blank] = 0
     model.encoding.check_seen(records, model.needed_columns, str(path))
     return rows
+
+
+def _read_sparse_for(model: Model, path: Path, reading: Reading) -> Rows:
+    if "encoding" in model.arrays and model.encoding.categories:
+        raise InputError(f"{path} is sparse, but the model takes a table with categories.")
+    return read_sparse_further(path, reading, Numbering.stored(model.feature_count, model.arrays))
 
 
 def _labels_only(model: Model, scores: Floats, rows: Rows) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from onebit.classifier.answers import scores_of
 from onebit.classifier.assessment import Assessment
 from onebit.classifier.fitting import Fit, Fitted
 from onebit.classifier.model import Model
@@ -49,7 +50,8 @@ class Holdout:
         training, test = np.split(np.arange(len(table.labels)), [table.given])
         saved, fit = self._train(training)
         model = saved.model
-        model.encoding.check_seen(table.columns[test], model.needed_columns, "The test file")
+        if table.columns.levels:
+            model.encoding.check_seen(table.columns[test], model.needed_columns, "The test file")
         return saved, fit, self._assessment(fit, test, self._answers(model, test))
 
     def _with_folds(self) -> tuple[Fitted, Fit, Assessment]:
@@ -106,9 +108,10 @@ class Holdout:
 
     def _train(self, rows: Integers) -> tuple[Fitted, Fit]:
         table = self.table
-        encoding = table.encoding(rows)
+        columns = table.select(rows)
+        encoding = None if columns.is_sparse else table.encoding(rows)
         fit = Fit(
-            encoding.apply(table.select(rows)),
+            encoding.apply(columns) if encoding else columns.X,
             table.labels[rows],
             table.classes,
             encoding,
@@ -116,10 +119,13 @@ class Holdout:
             class_weight=self.class_weight,
             progress=self.progress,
         )
-        return fit.choose(self.budget), fit
+        fitted = fit.choose(self.budget)
+        if table.numbering:
+            fitted = replace(fitted, model=Model(fitted.model.arrays | table.numbering.arrays))
+        return fitted, fit
 
     def _answers(self, model: Model, rows: Integers) -> Labels:
-        return model.table_scores(self.table.select(rows)).argmax(axis=1)
+        return scores_of(model, self.table.select(rows)).argmax(axis=1)
 
     def _assessment(self, fit: Fit, held: Integers, answers: Labels) -> Assessment:
         table = self.table

@@ -64,6 +64,7 @@ def summarise(
         "rows_used": table.given,
         "columns": table.columns.names,
         "categorical": list(table.columns.levels),
+        "sparse": _sparse(table),
         "notes": texts(notes),
         "note_details": [asdict(detail) for note in notes for detail in note.details],
         "warnings": held.warnings,
@@ -82,6 +83,20 @@ def summarise(
         "operations": operations(model),
         "file_bytes": path.stat().st_size,
         "file": str(path),
+    }
+
+
+def _sparse(table: Labelled) -> Summary | None:
+    """Sparse columns have no names, so they are counted."""
+    if table.numbering is None:
+        return None
+    X = table.columns.X
+    indices = X.indices[: X.indptr[table.given]]
+    return {
+        "width": table.numbering.width,
+        "occupied_columns": len(np.unique(indices)),
+        "values": len(indices),
+        "first_index": table.numbering.first,
     }
 
 
@@ -120,8 +135,13 @@ def _wrapped(title: str, text: str) -> str:
 
 
 def _data(summary: Summary) -> str:
-    columns = counted(len(summary["columns"]), "column", "columns")
-    text = f"{summary['rows_used']:,} of {summary['rows']:,} rows, and {columns}"
+    rows = f"{summary['rows_used']:,} of {summary['rows']:,} rows"
+    if sparse := summary["sparse"]:
+        return (
+            f"{rows}, and {counted(sparse['width'], 'sparse column', 'sparse columns')}; "
+            f"{sparse['values']:,} non-zero values lie in {sparse['occupied_columns']:,} of them"
+        )
+    text = f"{rows}, and {counted(len(summary['columns']), 'column', 'columns')}"
     if summary["categorical"]:
         text += f"; categories in {some_of(summary['categorical'], _MOST_LISTED)}"
     return text

@@ -10,13 +10,15 @@ from onebit.common.notes import Note
 from onebit.features.classes import Names
 from onebit.features.columns import Columns
 from onebit.features.encoding import Encoding
+from onebit.features.numbering import Numbering
 
 
 @dataclass(frozen=True)
 class Labelled:
     """The usable rows of a user's files. The first `given` are the training file's, of `read`.
 
-    `numbers`, `notes`, `layout` and `group_names` are as the readers give them.
+    `numbers`, `notes`, `layout` and `group_names` are as the readers give them. Only sparse rows
+    have a `numbering`.
     """
 
     columns: Columns
@@ -28,6 +30,7 @@ class Labelled:
     notes: list[Note]
     layout: tuple[int, int] | None = None
     group_names: Names | None = None
+    numbering: Numbering | None = None
 
     @cached_property
     def groups(self) -> Integers | None:

@@ -1,5 +1,6 @@
 """Stratified splits, samples and folds, as row numbers."""
 
+import math
 from itertools import pairwise
 from typing import Any
 
@@ -31,7 +32,7 @@ def copies(X: Any, labels: Labels) -> Integers:
     if len(first) < _FEW_DISTINCT and not _are_measurements(X[first]):
         return rows
     common = np.isin(group, _common_groups(group, labels))
-    if isinstance(X, np.ndarray) and _are_equal_by_chance(X, rows[~common]):
+    if _are_equal_by_chance(X, rows[~common]):
         return rows
     return np.where(common, rows, first[group])
 
@@ -64,16 +65,28 @@ def _common_groups(group: Integers, labels: Labels) -> list[int]:
     return common
 
 
-def _are_equal_by_chance(X: NDArray, rows: Integers) -> bool:
+def _are_equal_by_chance(X: Any, rows: Integers) -> bool:
     """Whether one of these rows would often have a twin if its features were independent."""
     if not len(rows):
         return True
     sample = X[rows[:: len(rows) // 2000 + 1]]
+    if not isinstance(sample, np.ndarray):
+        return len(rows) * _sparse_chance_of_twin(sample) >= _BY_CHANCE
     twins = float(len(rows))
     for column in sample.T:
         _, counts = np.unique(column, return_counts=True)
         twins *= float(np.sum((counts / len(sample)) ** 2))
     return twins >= _BY_CHANCE
+
+
+def _sparse_chance_of_twin(sample: Any) -> float:
+    """That two rows agree in every column. Only the columns with a non-zero are visited."""
+    # A complex number sorts as the pair of a column and a value.
+    pairs, counts = np.unique(sample.indices + 1j * sample.data, return_counts=True)
+    _, column = np.unique(pairs.real, return_inverse=True)
+    shares = counts / sample.shape[0]
+    share_of_zeros = 1 - np.bincount(column, shares)
+    return math.prod((np.bincount(column, shares**2) + share_of_zeros**2).tolist())
 
 
 def _shuffled_by_class(labels: Labels, rng: np.random.Generator) -> Integers:

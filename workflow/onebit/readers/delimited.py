@@ -19,8 +19,6 @@ from onebit.readers.sheet import Sheet, numbered, tidy
 from onebit.readers.text import LONGEST_LINE, Text, tabs_for_spaces
 
 _DELIMITERS = ",;\t"
-_LIBSVM_LABEL = re.compile(f"{NUMBER}(,{NUMBER})*")
-_LIBSVM_PAIR = re.compile(rf"(\d+|qid):{NUMBER}")
 csv.field_size_limit(LONGEST_LINE)
 
 
@@ -41,7 +39,6 @@ def read_delimited(path: Path, known: str | None, as_text: Collection[str] | Non
     """
     text = Text(path)
     start = text.first_lines()
-    check_not_libsvm(path, start)
     spaced = _is_split_by_spaces(start, known)
     if spaced:
         start = [tabs_for_spaces(line) for line in start]
@@ -61,25 +58,6 @@ def read_delimited(path: Path, known: str | None, as_text: Collection[str] | Non
     except pa.ArrowInvalid:
         _check_closed(text, header)
         raise
-
-
-def check_not_libsvm(path: Path, start: list[str]) -> None:
-    """Its lines would pass for words split by spaces."""
-    has_pairs = False
-    for line in start:
-        words = line.partition("#")[0].split(maxsplit=10)[:10]
-        if not words:
-            continue
-        label, *pairs = words
-        if not _LIBSVM_LABEL.fullmatch(label) or not all(map(_LIBSVM_PAIR.fullmatch, pairs)):
-            return
-        if pairs:
-            has_pairs = True
-    if has_pairs:
-        raise InputError(
-            f"{path} is in LIBSVM's format of index:value pairs, which is not read. Load it with "
-            "sklearn.datasets.load_svmlight_file, then fit it in Python or save it as CSV."
-        )
 
 
 def _is_split_by_spaces(start: list[str], known: str | None) -> bool:

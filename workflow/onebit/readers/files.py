@@ -5,37 +5,48 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from zipfile import BadZipFile
 
 import pyarrow as pa
 
 from onebit.common.notes import Note
 from onebit.errors import InputError
 from onebit.features.encoding import Encoding
-from onebit.readers.delimited import check_not_libsvm, read_delimited
+from onebit.readers.delimited import read_delimited
 from onebit.readers.formats import file_format
 from onebit.readers.headers import check_not_a_record, check_not_repeated
 from onebit.readers.idx import read_idx
+from onebit.readers.libsvm import looks_like_libsvm
 from onebit.readers.limits import check_file_size
 from onebit.readers.npz import read_npy, read_npz
 from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows, from_arrays
 from onebit.readers.sheet import Sheet, from_array, numbered, tidy
+from onebit.readers.sparse_archive import is_sparse_archive
 from onebit.readers.table import further_rows, training_rows
-from onebit.readers.text import Text
+
+_DAMAGE = (OSError, EOFError, ValueError, KeyError, BadZipFile, csv.Error, pa.ArrowException)
+
+
+def is_sparse(path: Path) -> bool:
+    """Whether it is a LIBSVM file or one of SciPy's sparse archives, which `sparse` reads."""
+    with naming(path):
+        kind = file_format(path)
+        if kind == "npz":
+            return is_sparse_archive(path)
+        return kind == "libsvm" or (kind == "text" and looks_like_libsvm(path))
 
 
 def read_training(paths: Sequence[Path], reading: Reading) -> Rows:
     """`paths` is one file, or the images and the labels of idx."""
     path = paths[0]
-    with _naming(path):
+    with naming(path):
         kind = file_format(path)
         if kind in ("npz", "idx"):
             return _arrays(paths, labelled=True, group=reading.group)
         reading = _with_tidy_names(reading)
         label = reading.label
         if not label:
-            if kind == "text":
-                check_not_libsvm(path, Text(path).first_lines())
             raise InputError(f"{path} is a table, so name the column of its classes with --label.")
         as_text = {label, *reading.categorical, *filter(None, [reading.group])}
         sheet, notes = _sheet(path, reading, label, as_text, lambda n: n not in reading.ignore)
@@ -59,7 +70,7 @@ def read_further(
 ) -> Rows:
     """Rows with the `needed` columns of the training file; labelled, if `reading` has a label."""
     path = paths[0]
-    with _naming(path):
+    with naming(path):
         kind = file_format(path)
         if kind in ("npz", "idx") or (kind == "npy" and encoding.width is None):
             arrays = _arrays(paths, labelled=reading.label is not None, group=reading.group)
@@ -176,7 +187,7 @@ def _sheet(
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         check_file_size(path)
         yield
@@ -186,5 +197,5 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not fit in the memory that is available.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or Parquet.") from error
-    except (OSError, EOFError, ValueError, KeyError, csv.Error, pa.ArrowException) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error

@@ -5,7 +5,7 @@ from typing import Literal
 
 from onebit.errors import InputError
 
-Format = Literal["text", "parquet", "xlsx", "npy", "npz", "idx"]
+Format = Literal["text", "parquet", "xlsx", "npy", "npz", "idx", "libsvm"]
 
 _FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
@@ -16,6 +16,9 @@ _FORMATS: dict[str, Format] = {
     ".xlsm": "xlsx",
     ".npy": "npy",
     ".npz": "npz",
+    ".libsvm": "libsvm",
+    ".svm": "libsvm",
+    ".svmlight": "libsvm",
 }
 # Arrow's name for each.
 _CODECS = {
@@ -74,6 +77,6 @@ def file_format(path: Path) -> Format:
         return "idx"
     found = _FORMATS.get(name.suffix, "text")
     # In a name such as t.parquet.gzip, the codec is that of the pages inside.
-    if codec and found not in ("text", "parquet"):
+    if codec and found not in ("text", "libsvm", "parquet"):
         raise InputError(f"{path}: compressed {name.suffix} files are not read. Unpack it first.")
     return found

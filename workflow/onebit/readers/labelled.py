@@ -16,7 +16,7 @@ from onebit.features.labelled import Labelled
 from onebit.features.sampling import copies
 from onebit.features.spelling import match, match_categories, value_of, without_zero_decimals
 from onebit.readers.encoded import check_encoded_size, on_gaps, on_pooled
-from onebit.readers.files import read_further, read_training
+from onebit.readers.files import is_sparse, read_further, read_training
 from onebit.readers.npz import has_test_set, read_npz
 from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows
@@ -31,19 +31,17 @@ def read_labelled(
     wanted: Sequence[str] | None = None,
 ) -> Labelled:
     """`train` and `test` each hold one file, or two for idx. `test` may be empty."""
+    for file in (*train[:1], *test[:1]):
+        _refuse_sparse(file)
     path = train[0]
     log.info("Reading %s", path)
     rows = read_training(train, reading)
     if reading.group and rows.groups is None:
         raise InputError(f"{path} holds no array {reading.group!r} of groups.")
-    names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows)
-    if not wanted:
-        _refuse_measurements(names[names != ""], reading, path)
-    classes = choose_classes(names[names != ""], wanted, str(path))
-    table = _labelled(rows, names, classes)
+    table, names = training_table(rows, path, reading, wanted)
     encoding = table.encoding(np.arange(table.given))
     check_encoded_size(str(path), table.given, encoding)
-    table = replace(table, notes=table.notes + merged + on_pooled(encoding))
+    table = replace(table, notes=table.notes + on_pooled(encoding))
 
     if test:
         path = test[0]
@@ -55,10 +53,37 @@ def read_labelled(
             raise InputError(f"{path}: X_test and X have different numbers of features.")
     else:
         return table
-    test_names = _spelt_as(_labels_of(test_rows, path), np.unique(names).tolist())
+    return with_test_rows(table, names, test_rows, path, wanted)
+
+
+def _refuse_sparse(path: Path) -> None:
+    if is_sparse(path):
+        raise InputError(
+            f"{path} is a LIBSVM file or a sparse archive. A study does not take those, and "
+            "onebit fit takes one as the test file only if the training file is sparse too."
+        )
+
+
+def training_table(
+    rows: Rows, path: Path, reading: Reading, wanted: Sequence[str] | None = None
+) -> tuple[Labelled, list[str]]:
+    """Also gives every label that the rows have, whether it is `wanted` or not."""
+    names, merged = _with_whole_numbers_merged(_labels_of(rows, path), rows)
     if not wanted:
-        check_known(test_names[test_names != ""], classes, str(path))
-    tested = _labelled(test_rows, test_names, classes)
+        _refuse_measurements(names[names != ""], reading, path)
+    classes = choose_classes(names[names != ""], wanted, str(path))
+    table = _labelled(rows, names, classes)
+    return replace(table, notes=table.notes + merged), np.unique(names).tolist()
+
+
+def with_test_rows(
+    table: Labelled, known: list[str], rows: Rows, path: Path, wanted: Sequence[str] | None = None
+) -> Labelled:
+    """`known` has the training file's labels."""
+    names = _spelt_as(_labels_of(rows, path), known)
+    if not wanted:
+        check_known(names[names != ""], table.classes, str(path))
+    tested = _labelled(rows, names, table.classes)
     if not tested.given:
         raise InputError("The test file has no labelled row of the chosen classes.")
     return _without_copied_test_rows(_joined(table, tested))
@@ -163,6 +188,10 @@ def _joined_groups(training: Labelled, test: Labelled) -> tuple[Names | None, li
 
 def _joined_columns(first: Columns, second: Columns) -> Columns:
     """The second's categories take the first's spelling, and any new ones follow those."""
+    if first.is_sparse:
+        from scipy import sparse  # slow to import
+
+        return replace(first, X=sparse.vstack([first.X, second.X], format="csr"))
     X = np.vstack([first.X, second.X])
     levels = {}
     for name, known in first.levels.items():

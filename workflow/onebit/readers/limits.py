@@ -10,6 +10,8 @@ from onebit.errors import InputError
 MAX_FILE_BYTES = 16_000_000_000
 MAX_CELLS = 1_000_000_000
 MAX_FEATURES = 1_000_000
+MAX_SPARSE_ROWS = 100_000_000
+MAX_SPARSE_FEATURES = 2**31 - 1
 MAX_RANK = 20_000  # the smaller of rows and features: the side of the Gram matrix
 _BYTES_A_VALUE = 4
 _RATE_KNOWN_AFTER = 250_000_000  # unpacked bytes
@@ -66,6 +68,14 @@ def _memory() -> int:
         if limit != psutil.RLIM_INFINITY:
             return min(memory, limit)
     return memory
+
+
+def check_sparse_shape(path: Path, rows: int, features: int) -> None:
+    if rows > MAX_SPARSE_ROWS or features > MAX_SPARSE_FEATURES:
+        raise InputError(
+            f"{path} has {rows:,} rows of {features:,} features; for sparse data the limits are "
+            f"{MAX_SPARSE_ROWS:,} and {MAX_SPARSE_FEATURES:,}."
+        )
 
 
 def check_shape(path: Path, rows: int, features: int) -> None:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Reading:
-    """config/README.md describes each field, under `kind: table`."""
+    """config/README.md describes the fields for a table, under `kind: table`.
+
+    `first_index` and `width` say what a LIBSVM file does not.
+    """
 
     label: str | None = None
     ignore: tuple[str, ...] = ()
@@ -14,3 +17,5 @@ class Reading:
     header: bool = True
     decimal: str | None = None
     group: str | None = None
+    first_index: int | None = None
+    width: int | None = None

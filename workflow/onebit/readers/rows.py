@@ -39,13 +39,18 @@ def from_arrays(path: Path, X: NDArray, y: NDArray | None) -> Rows:
     if X.dtype.kind == "f" and not np.isfinite([X.min(), X.max()]).all():
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise InputError(f"{path}: X[{row}, {column}] is {X[row, column]}, not a finite number.")
-    if y is not None and y.shape not in [(len(X),), (len(X), 1)]:
-        raise InputError(
-            f"{path}: {len(X)} rows need one label each, not labels of shape {y.shape}."
-        )
     columns = Columns(X, [str(position) for position in range(X.shape[1])])
-    labels = None if y is None else without_missing(y.ravel().astype(str))
+    labels = None if y is None else one_for_each_row(path, y, len(X), "label")
     return Rows(columns, labels, np.arange(len(X)), np.zeros(len(X), bool))
+
+
+def one_for_each_row(path: Path, values: NDArray, rows: int, what: str) -> NDArray[np.str_]:
+    """An array of labels or of groups, as text."""
+    if values.shape not in [(rows,), (rows, 1)]:
+        raise InputError(
+            f"{path}: {rows} rows need one {what} each, not {what}s of shape {values.shape}."
+        )
+    return without_missing(values.ravel().astype(str))
 
 
 def without_missing(labels: NDArray[np.str_]) -> NDArray[np.str_]:

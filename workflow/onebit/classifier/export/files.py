@@ -54,7 +54,7 @@ def export_integers(model_path: Path, output: Path, data: Path | None, reading: 
     converted = int((~integer.inputs.whole).sum())
     if converted:
         report += (
-            f"Convert {converted:,} of the {len(model.features):,} features to integers, "
+            f"Convert {converted:,} of the {model.feature_count:,} features to integers, "
             "by the offsets and steps that the header lists.\n"
         )
     else:
@@ -71,6 +71,8 @@ def _features(model: Model, path: Path, reading: Reading) -> Any:
     from onebit.classifier.answers import read_for
 
     rows = read_for(model, path, reading)
+    if rows.columns.is_sparse:
+        return model.encode(rows.columns.X)
     table = rows.columns[~rows.blank]
     if not len(table.X):
         raise InputError(f"{path} has no rows.")
