@@ -18,6 +18,7 @@ from onebit.classifier.operations import operations
 from onebit.classifier.summary import progress
 from onebit.common.arrays import Floats
 from onebit.common.sizes import Budget
+from onebit.common.threads import one_blas_thread
 from onebit.common.words import counted
 from onebit.errors import InputError
 from onebit.features.classes import MAX_CLASSES
@@ -97,6 +98,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
 
     # A caller's np.seterr(all="raise") would trip on harmless underflow.
     @np.errstate(all="warn", under="ignore")
+    @one_blas_thread()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on an array, a SciPy sparse matrix or a data frame, and labels of any type.
 
