@@ -7,12 +7,16 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from onebit.classifier import load
 from onebit.classifier.assessment import Assessment, independent_rows
+from onebit.classifier.fitting import Fit
 from onebit.classifier.holdout import Holdout
 from onebit.classifier.model import Model
+from onebit.classifier.summary import describe
 from onebit.common.sizes import Budget
 from onebit.readers.labelled import read_labelled
 from onebit.readers.reading import Reading
+from support import blobs
 
 # 20 errors in 200 rows, of which the classes have 150 and 50.
 HELD = Assessment(["a", "b"], np.array([[138, 12], [8, 42]]), 200, np.array([600, 200]))
@@ -47,6 +51,54 @@ def test_drift_moves_only_the_end_that_it_points_to():
     better = replace(HELD, drift=np.array([0, -0.08]))
     assert ends(worse) == pytest.approx((low, high + 0.02))
     assert ends(better) == pytest.approx((low - 0.02, high))
+
+
+def test_a_gain_from_more_rows_lowers_only_the_low_end():
+    low, high = exact_interval(20, 200)
+    assert ends(replace(HELD, gain=0.03)) == pytest.approx((low - 0.03, high))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "folds"),
+    [
+        (200, "", 5),
+        (200, "--folds 2", 2),
+        (200, "--max-bytes 500", 1),
+        (2500, "", 1),
+        (2500, "--group many", 1),
+        (2500, "--group some", 3),
+        (2500, "--group few", 4),
+    ],
+)
+def test_folds_are_held_out_only_where_they_are_quick_or_needed(
+    rows, options, folds, command, monkeypatch
+):
+    X, y = blobs(rows, 3, 2)
+    groups = {"many": 50, "some": 20, "few": 4}
+    arrays = {name: np.arange(rows) * count // rows for name, count in groups.items()}
+    np.savez("t.npz", X=X, y=y, **arrays)
+    trained_on = []
+    choose = Fit.choose
+
+    def counted_choose(self, budget):
+        trained_on.append(len(self.labels))
+        return choose(self, budget)
+
+    monkeypatch.setattr(Fit, "choose", counted_choose)
+    summary = command(f"fit t.npz -o m.npz --bits 32 {options} --json")
+    assert summary["folds"] == len(trained_on) - 1 == folds
+    assert summary["held_out_rows"] == sum(rows - count for count in trained_on)
+    assert ("--folds 5" in describe(summary)) == (summary["held_out_rows"] < min(rows, 1000))
+
+
+def test_the_interval_holds_where_a_fold_has_far_less_to_learn_from(command):
+    """Each class has two rows, so a held-out row's class is known from only one."""
+    X, y = blobs(12_000, 60, 60, distance=4)
+    np.savez("t.npz", X=X[:120], y=y[:120])
+    summary = command("fit t.npz -o m.npz --bits 32 --folds 5 --json")
+    assert "overstates the error" in summary["warnings"][-1]
+    low, high = summary["interval"]
+    assert low <= np.mean(load("m.npz").predict(X[120:]) != y[120:].astype(str)) <= high
 
 
 def test_the_interval_allows_for_a_saved_model_that_is_worse_than_its_folds(tmp_path, monkeypatch):

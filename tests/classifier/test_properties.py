@@ -14,6 +14,7 @@ from onebit.classifier.fitting import Fit
 from onebit.common.sizes import Budget
 from onebit.readers.labelled import read_labelled
 from onebit.readers.reading import Reading
+from random_cases import KINDS, draw
 from random_tables import Population, features_of
 from support import code_blocks
 
@@ -150,3 +151,16 @@ def test_the_interval_covers_the_saved_models_error(tables, command):
     assert covered.sum() >= binom.ppf(0.01, tables, 0.95)
     # Nor may it cover by being wide: at an error of a half, a binomial interval gives 1.96.
     assert np.median(widths) < 2.2
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize(("seeds", "scale"), [(2, 1), pytest.param(12, 4, marks=pytest.mark.slow)])
+def test_the_interval_of_one_fold_covers_the_error_on_every_kind_of_data(seeds, scale, command):
+    cases = [(kind, 2000 + seed) for kind in KINDS for seed in range(seeds)]
+    covered = 0
+    for kind, seed in cases:
+        case = draw(kind, seed, scale)
+        line = f"fit t.csv --label y -o m.npz --folds 1 {case.options} --json"
+        low, high = command(line, t=case.table)["interval"]
+        covered += low <= np.mean(load("m.npz").predict(case.fresh) != case.fresh["y"]) <= high
+    assert covered >= binom.ppf(0.01, len(cases), 0.95)

@@ -73,6 +73,7 @@ def _fit(given: argparse.Namespace) -> None:
     from onebit.classifier.summary import describe, doubtful_csv, progress, summarise
     from onebit.common.atomic import atomic
     from onebit.common.sizes import Budget
+    from onebit.common.threads import one_blas_thread
 
     bits = int(given.bits) if given.bits.isdigit() else given.bits
     budget = Budget(bits, given.nonzeros, given.max_bytes, max_operations=given.max_operations)
@@ -80,6 +81,8 @@ def _fit(given: argparse.Namespace) -> None:
     inputs = [path.resolve() for path in files if path]
     if given.output.resolve() in inputs or given.output.suffix != ".npz":
         raise InputError(f"-o {given.output} must end in .npz, and not be one of the data files.")
+    if given.folds and given.test:
+        raise InputError("Give --folds or --test, since each says which rows to hold out.")
     check_replaceable(given.output, "model")
     if given.doubtful:
         if given.doubtful.resolve() in inputs or given.doubtful.suffix.lower() != ".csv":
@@ -89,9 +92,11 @@ def _fit(given: argparse.Namespace) -> None:
         check_replaceable(given.doubtful, "list of doubtful rows")
     table = _read_labelled(given)
     class_weight = "balanced" if given.balanced else None
-    fitted, fit, assessment = Holdout(table, budget, class_weight, progress()).fit_and_assess()
-    fitted.model.save(given.output)
-    check = fit.check_labels(fitted.trainer)
+    holdout = Holdout(table, budget, class_weight, progress(), given.folds)
+    with one_blas_thread():
+        fitted, fit, assessment = holdout.fit_and_assess()
+        fitted.model.save(given.output)
+        check = fit.check_labels(fitted.trainer)
     if given.doubtful:
         with atomic(given.doubtful) as scratch:
             scratch.write_bytes(doubtful_csv(table, check).encode())
@@ -147,6 +152,7 @@ def _parser() -> argparse.ArgumentParser:
     fit("--label", metavar="COLUMN", help="the column of classes; an .npz has y instead")
     fit("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
     fit("--test", type=Path, metavar="FILE", help="measure the error on these rows")
+    fit("--folds", type=int, choices=range(1, 6), help="or on so many fifths, at a fit each")
     fit("--labels", type=Path, metavar="FILE", help="a sparse archive's: .npy, text or a table")
     fit("--test-labels", type=Path, metavar="FILE", help="the same, for --test")
     fit("--width", type=int, metavar="N", help="a LIBSVM file's number of features")

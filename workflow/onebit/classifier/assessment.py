@@ -15,6 +15,7 @@ from onebit.features.sampling import copies
 
 _TAIL = 0.025  # on each side of a 95% interval
 _MOST_LISTED = 12
+_LEAST_CLASS_ROWS = 5  # with fewer, one row is more than a fold's share of its class
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,11 @@ class Assessment:
     """`confusion` counts the held-out rows of each class (k) that got each answer (k).
 
     They give as much evidence as `independent` rows would. `training_rows` counts each class's
-    training rows, and `costs` are any class weights. If other models than the saved one gave the
-    answers, `drift` is how much more often it errs than they do, in each class.
+    training rows, and `costs` are any class weights.
+
+    The answers may come from the models of so many `folds`. `drift` is then how much more often the
+    saved model errs than they do, in each class, and `gain` is the error that its further training
+    rows seem to save.
     """
 
     classes: list[str]
@@ -42,6 +46,8 @@ class Assessment:
     training_rows: Integers
     costs: Floats | None = None
     drift: Floats | float = 0.0
+    gain: float = 0.0
+    folds: int = 0
 
     @property
     def rows(self) -> int:
@@ -73,11 +79,26 @@ class Assessment:
         baseline = float((total - row_weights[constant_answer] * held[constant_answer]) / total)
         # Kish's effective number of rows, for unequal weights.
         effective = total**2 / (row_weights**2 @ held) * self.independent / self.rows
-        low, high = interval(error, effective)
+        _, high = interval(error, effective)
+        low, _ = interval(float(row_weights @ self._certain_errors / total), effective)
         drift = float(row_weights @ (held * self.drift) / total)
-        low = max(low + min(drift, 0), 0.0)
+        low = max(low + min(drift, -self.gain), 0.0)
         high = min(high + max(drift, 0), 1.0)
         return Estimate(error, low, high, baseline)
+
+    @property
+    def _certain_errors(self) -> Integers:
+        """Each class's errors, but for those that its fold may have caused.
+
+        A held-out row takes much of a tiny class with it, so the saved model may know that class
+        far better than the fold's did.
+        """
+        errors = self.confusion.sum(axis=1) - self.confusion.diagonal()
+        return np.where(self._is_tiny, 0, errors)
+
+    @property
+    def _is_tiny(self) -> NDArray[np.bool_]:
+        return (self.training_rows < _LEAST_CLASS_ROWS) & (self.folds > 0)
 
     @property
     def recall(self) -> dict[str, float | None]:
@@ -104,6 +125,11 @@ class Assessment:
             found.append(f"The model never predicts {self._named(never)}.{advice}")
         if mostly_missed.any():
             found.append(f"The model misses most rows of {self._named(mostly_missed)}.{advice}")
+        if 2 * held[self._is_tiny].sum() > self.rows:
+            found.append(
+                f"Most rows are of classes with under {_LEAST_CLASS_ROWS} rows, so holding them "
+                "out overstates the error. A test file would measure the saved model itself."
+            )
         return found
 
     def _named(self, which: Any) -> str:

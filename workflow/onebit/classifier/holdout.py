@@ -18,9 +18,12 @@ from onebit.errors import InputError
 from onebit.features.labelled import Labelled
 from onebit.features.sampling import copies, fold_numbers, group_folds, groups_of
 
-_FOLDS = 5
+FOLDS = 5
 _LEAST_GROUPS = 3  # one is held out, and the others validate the fit
-_ENOUGH_ROWS = 1000
+_ENOUGH_GROUPS = 10  # the interval comes from how much the held-out groups' errors differ
+# Rows times weights. A fit of less takes about half a second, which is less than starting up does.
+_LITTLE_WORK = 400_000
+_WEIGHTS_FOR_OVERHEAD = 100  # a class costs as much as so many more features would
 # The folds' models share rows, so their errors are correlated, and none of them is the saved one.
 # Both make the estimate vary more than as many independent rows would (Bates, Hastie and
 # Tibshirani, arXiv 2104.00673). docs/benchmarks.md has the coverage with this factor.
@@ -29,17 +32,18 @@ _VARIANCE_OF_FOLDS = 1.25
 
 @dataclass(frozen=True)
 class Holdout:
-    """What `onebit fit` does with one table."""
+    """What `onebit fit` does with one table. The user may say how many `folds` to hold out."""
 
     table: Labelled
     budget: Budget
     class_weight: str | None
     progress: Callable[[str], None]
+    folds: int | None = None
 
     def fit_and_assess(self) -> tuple[Fitted, Fit, Assessment]:
         table = self.table
-        if table.given < _FOLDS:
-            refusal = f"Only {table.given} rows can be used, but {_FOLDS} are needed."
+        if table.given < FOLDS:
+            refusal = f"Only {table.given} rows can be used, but {FOLDS} are needed."
             raise InputError(" ".join([refusal, *texts(table.notes)]))
         if table.has_test_file:
             return self._with_test_file()
@@ -55,11 +59,21 @@ class Holdout:
         return saved, fit, self._assessment(fit, test, self._answers(model, test))
 
     def _with_folds(self) -> tuple[Fitted, Fit, Assessment]:
-        """The whole fit is repeated without each fold, until enough rows have been held out."""
+        """The whole fit is repeated without each held-out fold.
+
+        A fit's own folds cannot stand in for these. Its choices are made on them, which flatters
+        their error by about one standard error, and by two where the labels are noise.
+        """
         table = self.table
-        fold, count = self._folds()
+        fold = self._fold_numbers()
+        count = min(self.folds or self._default_folds(fold), int(fold.max()) + 1)
         trained_on = [np.flatnonzero(fold != number) for number in range(count)]
-        models = [self._train(rows)[0].model for rows in trained_on]
+        models = []
+        validation_errors = []
+        for rows in trained_on:
+            model, validation_error = self._train_fold(rows)
+            models.append(model)
+            validation_errors.append(validation_error)
         saved, fit = self._train(np.arange(table.given))
 
         answers = np.empty_like(table.labels)
@@ -72,23 +86,44 @@ class Holdout:
             assessment,
             independent=assessment.independent / _VARIANCE_OF_FOLDS,
             drift=self._drift(saved.model, models, trained_on),
+            gain=max(float(np.mean(validation_errors)) - saved.candidate.validation.error, 0.0),
+            folds=count,
         )
         return saved, fit, assessment
 
-    def _folds(self) -> tuple[Integers, int]:
-        """Each row's fold, and how many folds to hold out. With groups, every one counts."""
+    def _fold_numbers(self) -> Integers:
         table = self.table
         rng = generator(0, 0, Stream.SPLIT)
         if table.groups is None:
-            fold = fold_numbers(table.labels, copies(table.columns.X, table.labels), _FOLDS, rng)
-            held_so_far = np.cumsum(np.bincount(fold))
-            return fold, min(int(np.sum(held_so_far < _ENOUGH_ROWS)) + 1, len(held_so_far))
-        fold = group_folds(table.labels, table.groups, _FOLDS, rng)
+            return fold_numbers(table.labels, copies(table.columns.X, table.labels), FOLDS, rng)
+        fold = group_folds(table.labels, table.groups, FOLDS, rng)
         count = int(fold.max()) + 1
         if count < _LEAST_GROUPS:
             found = counted(count, "group", "groups")
             raise InputError(f"The rows are in {found}, but {_LEAST_GROUPS} are needed.")
-        return fold, count
+        return fold
+
+    def _default_folds(self, fold: Integers) -> int:
+        """Each costs nearly a fit, so one is held out, unless fits are quick or groups are few."""
+        if self._work() <= _LITTLE_WORK:
+            return FOLDS
+        if self.table.groups is None:
+            return 1
+        _, first_rows = np.unique(self.table.groups, return_index=True)
+        groups_so_far = np.cumsum(np.bincount(fold[first_rows]))
+        return int(np.sum(groups_so_far < _ENOUGH_GROUPS)) + 1
+
+    def _work(self) -> int:
+        """A rough cost of one fit. A clock would make the figures differ from run to run."""
+        columns = self.table.columns
+        if columns.is_sparse:
+            features = len(np.unique(columns.X.indices))
+        else:
+            features = len(columns.names) + sum(map(len, columns.levels.values()))
+        weights = len(self.table.classes) * (features + _WEIGHTS_FOR_OVERHEAD)
+        # Under a limit on bytes, each bit may become the weight of a random feature.
+        weights += 8 * (self.budget.max_bytes or 0)
+        return self.table.given * weights
 
     def _drift(self, saved: Model, models: list[Model], trained_on: list[Integers]) -> Floats:
         """How much more often the saved model errs than the folds' do, in each class.
@@ -105,6 +140,11 @@ class Holdout:
             extra_errors -= np.bincount(labels, self._answers(model, rows) != labels, k)
             compared += np.bincount(labels, minlength=k)
         return extra_errors / compared.clip(1)
+
+    def _train_fold(self, rows: Integers) -> tuple[Model, float]:
+        """The model and its validation error. The fit is let go, since it holds the rows."""
+        fitted, _ = self._train(rows)
+        return fitted.model, fitted.candidate.validation.error
 
     def _train(self, rows: Integers) -> tuple[Fitted, Fit]:
         table = self.table

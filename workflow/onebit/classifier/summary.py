@@ -26,6 +26,7 @@ Summary = dict[str, Any]
 
 _QUIET_SECONDS = 5
 _MOST_LISTED = 12
+_FEW_ROWS = 1000
 
 
 def progress() -> Callable[[str], None]:
@@ -59,6 +60,7 @@ def summarise(
         "balanced_interval": balanced and [balanced.low, balanced.high],
         "balanced_baseline": balanced and balanced.baseline,
         "held_out_rows": held.rows,
+        "folds": held.folds,
         "recall": held.recall,
         "rows": table.read,
         "rows_used": table.given,
@@ -119,6 +121,8 @@ def describe(summary: Summary) -> str:
     lines.append(("Error", _error(summary)))
     if summary["balanced_error"] is not None:
         lines.append(("", _balanced_error(summary)))
+    if summary["folds"] > 0 and summary["held_out_rows"] < min(summary["rows_used"], _FEW_ROWS):
+        lines.append(("", "For a narrower interval, --folds 5 holds out every row in turn."))
     lines += [
         ("Recall", _recall(summary)),
         ("Labels", _labels(summary)),
