@@ -53,6 +53,14 @@ def test_drift_moves_only_the_end_that_it_points_to():
     assert ends(better) == pytest.approx((low - 0.02, high))
 
 
+def test_a_class_that_no_fold_held_out_may_have_any_error():
+    rows = np.array([500, 500, 3])
+    confusion = np.array([[90, 10, 0], [10, 90, 0], [0, 0, 0]])
+    balanced = Assessment(["a", "b", "c"], confusion, 200, rows, costs=1 / rows, folds=1).weighted
+    low, high = exact_interval(20, 200)
+    assert (balanced.low, balanced.high) == pytest.approx((2 * low / 3, (2 * high + 1) / 3))
+
+
 def test_a_gain_from_more_rows_lowers_only_the_low_end():
     low, high = exact_interval(20, 200)
     assert ends(replace(HELD, gain=0.03)) == pytest.approx((low - 0.03, high))

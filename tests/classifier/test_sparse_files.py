@@ -359,3 +359,5 @@ def test_memory_does_not_follow_the_width(command):
     assert from_archive == from_text
     assert np.mean(from_text != Y) < 0.05
     assert len(str(summary)) < 3000
+    with pytest.raises(SystemExit, match="takes sparse rows"):
+        command("classify m.npz u.csv", u="text\nlost card\n")

@@ -14,6 +14,8 @@ from onebit.errors import InputError
 from onebit.features.columns import Columns
 from onebit.features.numbering import Numbering
 from onebit.readers.files import is_sparse, read_further
+from onebit.readers.formats import file_format
+from onebit.readers.limits import MAX_FEATURES
 from onebit.readers.reading import Reading
 from onebit.readers.rows import Rows
 from onebit.readers.sparse import read_sparse_further
@@ -42,6 +44,12 @@ def read_for(model: Model, path: Path, reading: Reading) -> Rows:
         return _read_sparse_for(model, path, reading)
     if reading.first_index is not None:
         raise InputError(f"--first-index is only for LIBSVM files, and {path} is not one.")
+    is_array = file_format(path) in ("npy", "npz")
+    if model.is_wide and not (is_array and model.feature_count <= MAX_FEATURES):
+        raise InputError(
+            f"The model takes sparse rows of {model.feature_count:,} features, "
+            f"but {path} is no LIBSVM file or sparse archive."
+        )
     rows = read_further([path], reading, model.encoding, model.needed_columns)
     records = rows.columns
     if rows.blank.any():

@@ -1,7 +1,7 @@
 """How a model does on held-out rows, in the terms that a person acts on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -70,7 +70,13 @@ class Assessment:
             return None
         importance = self.costs * self.training_rows
         held = self.confusion.sum(axis=1)
-        return self._estimate(importance / held.clip(1), int((importance * (held > 0)).argmax()))
+        found = self._estimate(importance / held.clip(1), int((importance * (held > 0)).argmax()))
+        if not self.folds:
+            return found
+        # A rare class may have no row in the held-out folds, and could then have any error.
+        unknown = float(importance[held == 0].sum() / importance.sum())
+        known = 1 - unknown
+        return replace(found, low=known * found.low, high=known * found.high + unknown)
 
     def _estimate(self, row_weights: Floats, constant_answer: int) -> Estimate:
         held = self.confusion.sum(axis=1)
