@@ -26,6 +26,7 @@ Summary = dict[str, Any]
 
 _QUIET_SECONDS = 5
 _MOST_LISTED = 12
+_FEW_ROWS = 1000
 
 
 def progress() -> Callable[[str], None]:
@@ -59,11 +60,13 @@ def summarise(
         "balanced_interval": balanced and [balanced.low, balanced.high],
         "balanced_baseline": balanced and balanced.baseline,
         "held_out_rows": held.rows,
+        "folds": held.folds,
         "recall": held.recall,
         "rows": table.read,
         "rows_used": table.given,
         "columns": table.columns.names,
         "categorical": list(table.columns.levels),
+        "sparse": _sparse(table),
         "notes": texts(notes),
         "note_details": [asdict(detail) for note in notes for detail in note.details],
         "warnings": held.warnings,
@@ -82,6 +85,20 @@ def summarise(
         "operations": operations(model),
         "file_bytes": path.stat().st_size,
         "file": str(path),
+    }
+
+
+def _sparse(table: Labelled) -> Summary | None:
+    """Sparse columns have no names, so they are counted."""
+    if table.numbering is None:
+        return None
+    X = table.columns.X
+    indices = X.indices[: X.indptr[table.given]]
+    return {
+        "width": table.numbering.width,
+        "occupied_columns": len(np.unique(indices)),
+        "values": len(indices),
+        "first_index": table.numbering.first,
     }
 
 
@@ -104,6 +121,8 @@ def describe(summary: Summary) -> str:
     lines.append(("Error", _error(summary)))
     if summary["balanced_error"] is not None:
         lines.append(("", _balanced_error(summary)))
+    if summary["folds"] > 0 and summary["held_out_rows"] < min(summary["rows_used"], _FEW_ROWS):
+        lines.append(("", "For a narrower interval, --folds 5 holds out every row in turn."))
     lines += [
         ("Recall", _recall(summary)),
         ("Labels", _labels(summary)),
@@ -120,8 +139,13 @@ def _wrapped(title: str, text: str) -> str:
 
 
 def _data(summary: Summary) -> str:
-    columns = counted(len(summary["columns"]), "column", "columns")
-    text = f"{summary['rows_used']:,} of {summary['rows']:,} rows, and {columns}"
+    rows = f"{summary['rows_used']:,} of {summary['rows']:,} rows"
+    if sparse := summary["sparse"]:
+        return (
+            f"{rows}, and {counted(sparse['width'], 'sparse column', 'sparse columns')}; "
+            f"{sparse['values']:,} non-zero values lie in {sparse['occupied_columns']:,} of them"
+        )
+    text = f"{rows}, and {counted(len(summary['columns']), 'column', 'columns')}"
     if summary["categorical"]:
         text += f"; categories in {some_of(summary['categorical'], _MOST_LISTED)}"
     return text
