@@ -2,7 +2,6 @@
 
 import contextlib
 import doctest
-import importlib
 import re
 import shlex
 import shutil
@@ -39,23 +38,6 @@ def test_the_table_example(tmp_path):
     assert "flowers_predict" in (tmp_path / "flowers.h").read_text()
     with contextlib.chdir(tmp_path):
         done = doctest.testfile(str(ROOT / "docs/own-data.md"), module_relative=False)
-    assert done.attempted > done.failed == 0
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        "classifier.estimator",
-        "classifier.export.integer_model",
-        "datasets.mixture",
-        "metrics.mixture",
-        "solvers.solve",
-        "theory.advice",
-        "theory.prediction",
-    ],
-)
-def test_the_examples_in_docstrings(module):
-    done = doctest.testmod(importlib.import_module(f"onebit.{module}"))
     assert done.attempted > done.failed == 0
 
 

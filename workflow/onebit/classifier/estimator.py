@@ -24,35 +24,40 @@ from onebit.features.classes import MAX_CLASSES
 
 
 class CompactClassifier(ClassifierMixin, BaseEstimator):
-    """A linear classifier of few bytes, which withstands wrong labels.
+    """A linear classifier that takes few bytes and withstands wrong training labels.
 
-    By default it is the smallest model that validates as well as the best one.
+    It is a scikit-learn estimator. By default it fits the smallest model that does as well in
+    cross-validation as the best one.
 
     Parameters
     ----------
-    bits : "auto", 1, "ternary", 2, 4, 8 or 32
-        The bits of each weight.
+    bits : {"auto", 1, "ternary", 2, 4, 8, 32}, default="auto"
+        The number of bits in each weight. "auto" chooses it by cross-validation.
     nonzeros : int, optional
-        The most non-zero weights.
+        The largest number of non-zero weights.
     max_bytes : int, optional
-        Give the most accurate model that fits in so many bytes.
-    random_features : "auto" or int
-        The number of seeded random features. "auto" considers them only under `max_bytes`.
-    class_weight : None, "balanced" or dict
-        The relative cost of missing a row of each class. It weighs the rows in training too.
-    random_state : int, RandomState or None
-        Decides the folds and every other draw.
+        Fit the most accurate model whose `nbytes_` is at most this.
+    random_features : "auto" or int, default="auto"
+        The number of random ReLU features, which make the model non-linear. Their weights are
+        generated from a seed, and are not stored. "auto" considers them only with `max_bytes`.
+    class_weight : "balanced" or dict, optional
+        The relative cost of misclassifying a row of each class. It also weights the rows in
+        training.
+    random_state : int, RandomState or None, default=0
+        The seed of the folds and of every other random draw.
     max_operations : int, optional
-        The most work that one prediction may take, as `operations_` counts it. It limits the
-        random features, and prunes weights if even a linear model is over it.
+        The upper limit for `operations_`. It limits the random features, and prunes weights if
+        even a linear model exceeds it.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (k,)
+        The classes, in sorted order.
     nbytes_ : int
-        Every number that inference needs.
+        The bytes of all the numbers that a prediction needs.
     operations_ : int
-        The inputs, signs of random features, weights and scores that one prediction handles.
+        The work of one prediction: the inputs, signs of random features, weights and scores that
+        it handles.
     label_noise_ : float
         The share of the training labels that can be seen to be wrong. Wrong labels that follow
         the features look right, so 0 does not show that all are right.
@@ -61,19 +66,20 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
     label_transition_ : ndarray of shape (k, k)
         Row a has the estimated shares of the labels that rows of class a were given.
     label_check_ : str
-        The same in words, or why the check cannot tell.
+        What the check of the labels found, in words, or why it cannot tell.
     coef_, intercept_ : ndarray
         As in `LogisticRegression`, for the features in their own units. A model has none if it uses
         random features, or a frame's categories or gaps.
     model_ : Model
-        What `save` writes, and `load` returns.
+        The fitted model, as `save` writes it and `load` returns it.
 
     Examples
     --------
-    >>> from sklearn.datasets import load_digits
-    >>> X, y = load_digits(return_X_y=True)
-    >>> model = CompactClassifier(max_bytes=500).fit(X, y)
-    >>> model.nbytes_ <= 500
+    >>> from sklearn.datasets import load_iris
+    >>> from onebit.classifier import CompactClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> classifier = CompactClassifier(bits=4).fit(X, y)
+    >>> classifier.nbytes_ < 50
     True
     """
 
@@ -98,13 +104,33 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
     # A caller's np.seterr(all="raise") would trip on harmless underflow.
     @np.errstate(all="warn", under="ignore")
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Train on an array, a SciPy sparse matrix or a data frame, and labels of any type.
+        """Train the model, and check the labels.
 
-        A data frame may have categories and gaps. Its ids and free text are left out, with a
-        warning. A fit that takes over five seconds shows its progress on standard error.
+        A fit that takes over five seconds shows its progress on standard error.
 
-        A `sample_weight` of 2 counts as a copy of the row, and one of 0 leaves the row out. Rows of
-        one of the `groups`, such as a person or a recording, are always held out together.
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, d)
+            The training rows. A data frame may have categories and gaps (missing values). Its
+            columns of ids and free text are left out, with a warning.
+        y : array of shape (n,)
+            The labels, of any type.
+        sample_weight : array of shape (n,), optional
+            A weight of 2 counts as a copy of the row, and a weight of 0 leaves the row out.
+        groups : array of shape (n,), optional
+            Each row's group, such as a person or a recording. Cross-validation always holds out
+            the rows of a group together.
+
+        Returns
+        -------
+        CompactClassifier
+            The estimator itself, fitted.
+
+        Examples
+        --------
+        >>> grouped = CompactClassifier(bits=32).fit(X, y, groups=[row % 10 for row in range(150)])
+        >>> grouped.classes_.tolist()
+        [0, 1, 2]
         """
         budget = Budget(
             self.bits, self.nonzeros, self.max_bytes, self.random_features, self.max_operations
@@ -205,32 +231,102 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         return self._frame_columns in (None, self.model_.features)
 
     def decision_function(self, X: Any) -> Floats:
-        """Each class's score, or for two classes the second one's lead."""
+        """Compute each class's score. The class with the highest score is the prediction.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, d)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n, k), or (n,) for two classes
+            The scores. For two classes it is the second one's score minus the first one's.
+
+        Examples
+        --------
+        >>> classifier.decision_function(X).shape
+        (150, 3)
+        """
         X = self._checked(X)
         return self.model_.decision_function(X)
 
     def predict(self, X: Any) -> NDArray:
-        """The class of each row."""
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, d)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> classifier.predict(X[[0, 100]]).tolist()
+        [0, 2]
+        """
         X = self._checked(X)
         return self.classes_[self.model_.scores(self.model_.encode(X)).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The chance that each row truly is of each of `classes_`.
+        """Estimate the probability of each row's true class.
 
         It is calibrated for the training rows' class shares, times any `class_weight`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, d)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            The probabilities, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> classifier.predict_proba(X[:1]).round().tolist()
+        [[1.0, 0.0, 0.0]]
         """
         X = self._checked(X)
         return self.model_.predict_proba(X)
 
     def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithm of `predict_proba`, which stays finite however unlikely a class is."""
+        """Compute the logarithm of `predict_proba`. It stays finite however unlikely a class is.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n, d)
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            The natural logarithms, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> classifier.predict_log_proba(X).shape
+        (150, 3)
+        """
         X = self._checked(X)
         return log_softmax(self.model_.scores(self.model_.encode(X)), axis=1)
 
     def save(self, path: str | Path) -> None:
         """Write the model as an `.npz` archive, which `load` and the `onebit` command read.
 
-        A file that is there is replaced only if it is a model too.
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. An existing file is replaced only if it is a onebit model too.
+
+        Examples
+        --------
+        >>> classifier.save("iris.npz")
         """
         check_is_fitted(self)
         self.model_.save(path)

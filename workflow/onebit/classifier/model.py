@@ -56,9 +56,30 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`arrays` are those of its file, in any released format.
+    """A trained classifier, as `load` returns it and as an estimator holds it in `model_`.
 
-    Its *inputs* are the features, with their gaps filled, and then the indicators of gaps.
+    Its *inputs* are the features, with their gaps (missing values) filled, followed by the
+    indicators of those gaps.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (k,)
+        The classes, in the order of the scores.
+    features : list of str
+        The names of the d features, in the order that an array must have them.
+    nbytes_ : int
+        The bytes of all the numbers that a prediction needs.
+    arrays : dict of ndarray
+        The arrays of its file, in any released format. See docs/model-format.md.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from onebit.classifier import CompactClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = CompactClassifier(bits=32).fit(X, y).model_
+    >>> model.features
+    ['0', '1', '2', '3']
     """
 
     arrays: Arrays
@@ -284,20 +305,84 @@ class Model:
             return odds / odds.sum(axis=1, keepdims=True)
 
     def decision_function(self, X: Any) -> Floats:
-        """Each class's score; for two classes, the second one's lead."""
+        """Compute each class's score. The class with the highest score is the prediction.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, k), or (n,) for two classes
+            The scores. For two classes it is the second one's score minus the first one's.
+
+        Examples
+        --------
+        >>> model.decision_function(X).shape
+        (150, 3)
+        """
         scores = self.scores(self.encode(X))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any) -> NDArray:
-        """The class of each row of X, whose columns are `features` in their own units."""
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            An array's columns are `features`, in their own units. A frame's columns are matched
+            to those of the training table by name.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> model.predict(X[[0, 100]]).tolist()
+        [0, 2]
+        """
         return self.classes_[self.scores(self.encode(X)).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The chance that each row truly is of each class."""
+        """Estimate the probability of each row's true class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            The probabilities, in the order of `classes_`.
+
+        Raises
+        ------
+        InputError
+            For a study's `dense`, `sparse` and `one_bit` models, which are not calibrated.
+
+        Examples
+        --------
+        >>> model.predict_proba(X[:1]).round().tolist()
+        [[1.0, 0.0, 0.0]]
+        """
         return self.probabilities(self.scores(self.encode(X)))
 
     def save(self, path: str | Path) -> None:
-        """Write the archive. A file that is there is replaced only if it is a model too."""
+        """Write the model as an `.npz` archive.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. An existing file is replaced only if it is a onebit model too.
+
+        Examples
+        --------
+        >>> model.save("copy.npz")
+        """
         check_replaceable(Path(path), "model")
         write_npz(path, self.arrays)
 
@@ -348,10 +433,30 @@ class Model:
 
 
 def load(path: str | Path) -> Model:
-    """Open a model of any released format. A damaged one is refused with an `InputError`.
+    """Open a saved model of any released format.
 
-    The result has `predict`, `predict_proba` and `decision_function`, which take an array or a data
-    frame; and `classes_`, `features` and `nbytes_`. For example, `load("model.npz").predict(X)`.
+    Parameters
+    ----------
+    path : str or Path
+        A file from `onebit fit`, from `CompactClassifier.save` or from a study.
+
+    Returns
+    -------
+    Model
+        The model. Using it does not import scikit-learn.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, is damaged, is not a model, or has a newer format.
+
+    Examples
+    --------
+    >>> from onebit.classifier import CompactClassifier, load
+    >>> X, y = [[x] for x in range(20)], 10 * ["low"] + 10 * ["high"]
+    >>> CompactClassifier(bits=32).fit(X, y).save("model.npz")
+    >>> load("model.npz").predict([[2], [17]]).tolist()
+    ['low', 'high']
     """
     try:
         with Path(path).open("rb") as file:

@@ -36,9 +36,26 @@ class Compression(ABC):
 
     @abstractmethod
     def compress(self, W: Floats, predicted_share: Floats | None) -> Floats:
-        """New weights of W's shape; W itself must stay as it is.
+        """Compress the weights at every λ of a grid.
 
-        `predicted_share` is the paper's non-zero share at each λ, where it predicts one.
+        Parameters
+        ----------
+        W : ndarray of shape (L, d, k)
+            The weights. They must not be changed in place.
+        predicted_share : ndarray of shape (L,) or None
+            The share of non-zero weights that the paper predicts at each λ, if it predicts one.
+
+        Returns
+        -------
+        ndarray of shape (L, d, k)
+            The compressed weights.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from onebit.compression import Sparse
+        >>> Sparse().compress(np.array([[[1.0], [-3.0]]]), np.array([0.5])).ravel().tolist()
+        [0.0, -3.0]
         """
 
 
@@ -46,7 +63,20 @@ class Compression(ABC):
 class Sparse(Compression):
     """After keeping each class's ⌈dR⌉ largest weights, R being the paper's predicted share, if any.
 
-    Where the paper predicts none, all are kept. A given `share` takes the place of R.
+    This compression keeps each class's largest weights, and sets the others to zero.
+
+    Parameters
+    ----------
+    share : float, optional
+        The share of the weights to keep. By default it is the share R that the paper predicts,
+        and all are kept where it predicts none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import Sparse
+    >>> Sparse(0.5).compress(np.array([[[1.0], [-3.0]]]), None).ravel().tolist()
+    [0.0, -3.0]
     """
 
     share: float | None = None
@@ -69,7 +99,18 @@ class Sparse(Compression):
 
 @dataclass(frozen=True)
 class OneBit(Compression):
-    """Of sign(W), a zero counting as +1; beside an intercept, times the mean magnitude of W."""
+    """Of sign(W), a zero counting as +1; beside an intercept, times the mean magnitude of W.
+
+    This compression replaces each weight by its sign, times the mean magnitude of all the weights.
+    A zero counts as positive.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import OneBit
+    >>> OneBit().compress(np.array([[[1.0], [-3.0]]]), None).ravel().tolist()
+    [2.0, -2.0]
+    """
 
     name = "one_bit"
     label = "one bit"
@@ -86,8 +127,21 @@ class OneBit(Compression):
 class Rounded(Compression):
     """After rounding to each of the experiment's `bits`.
 
-    The levels of 1, 2, 4 or 8 bits, or of "ternary", are evenly spaced. All classes share the
-    spacing of least squared error. One bit gives the paper's signs.
+    This compression rounds the weights to evenly spaced levels. All classes share one spacing,
+    which is chosen for the least squared error.
+
+    Parameters
+    ----------
+    bits : {1, "ternary", 2, 4, 8}
+        The bits of each weight. One bit gives the paper's signs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import Rounded
+    >>> W = np.array([[[2.0], [0.1], [-2.0]]])
+    >>> Rounded("ternary").compress(W, None).round(1).ravel().tolist()
+    [2.0, 0.0, -2.0]
     """
 
     bits: int | str
@@ -114,7 +168,28 @@ COMPRESSIONS: Registry[Compression] = Registry(Compression)
 def usual_compressions(
     penalty: str, bits: Sequence[int | str] = (), extra: Sequence[str] = ()
 ) -> tuple[Compression, ...]:
-    """The penalty's own compressions, those named in `extra`, and rounding to each of `bits`."""
+    """List the compressions after which an experiment scores a penalty's weights.
+
+    Parameters
+    ----------
+    penalty : str
+        The penalty's name. `l1` brings `Sparse`, `linf` brings `OneBit`, and `l2` brings none.
+    bits : sequence of {1, "ternary", 2, 4, 8}, optional
+        Add a `Rounded` for each of these.
+    extra : sequence of str, optional
+        The names of further compressions, from `COMPRESSIONS`.
+
+    Returns
+    -------
+    tuple of Compression
+        The penalty's own compressions, then those of `extra`, then those of `bits`.
+
+    Examples
+    --------
+    >>> from onebit.compression import usual_compressions
+    >>> usual_compressions("linf", bits=[4])
+    (OneBit(), Rounded(bits=4))
+    """
     if not isinstance(penalty, str) or penalty not in PENALTIES:
         raise InputError(f"penalty must be one of {', '.join(PENALTIES)}; got {penalty!r}")
     compressions = []

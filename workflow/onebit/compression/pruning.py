@@ -7,9 +7,28 @@ from onebit.common.arrays import Floats
 
 
 def sparsify(W: Floats, share: ArrayLike) -> Floats:
-    """Keep the ⌈d·share⌉ largest magnitudes of each column; `share` has W's leading shape.
+    """Keep the ⌈d·share⌉ weights of largest magnitude in each column, and set the rest to zero.
 
     Of equal magnitudes, the first are kept.
+
+    Parameters
+    ----------
+    W : ndarray of shape (..., d, k)
+        The weights.
+    share : float or array of shape (...)
+        The share to keep, for all the matrices or for each.
+
+    Returns
+    -------
+    ndarray of shape (..., d, k)
+        The pruned weights, as a new array.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import sparsify
+    >>> sparsify(np.array([[1.0], [-3.0], [2.0], [0.5]]), 0.5).ravel().tolist()
+    [0.0, -3.0, 2.0, 0.0]
     """
     d, k = W.shape[-2:]
     # The factor keeps round-off in d·share from adding a weight, as in 100 × 0.07.

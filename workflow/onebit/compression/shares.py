@@ -6,16 +6,50 @@ from onebit.common.arrays import Floats
 
 
 def nonzero_share(W: Floats) -> Floats:
-    """The share of weights that are not exactly zero."""
+    """Measure the share of weights that are not exactly zero.
+
+    Parameters
+    ----------
+    W : ndarray of shape (..., d, k)
+        The weights.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        The share in each matrix.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import nonzero_share
+    >>> float(nonzero_share(np.eye(4)))
+    0.25
+    """
     d, k = W.shape[-2:]
     return _count(W != 0).sum(axis=-1) / (d * k)
 
 
 def boundary_share(W: Floats) -> Floats:
-    """The share of weights exactly at their column's largest magnitude.
+    """Measure the share of weights that are exactly at their column's largest magnitude.
 
-    A zero column has no boundary, so W = 0 gives NaN. A blank feature, whose weights are all zero,
-    does not count.
+    A column of zeros does not count, and nor does a feature whose weights are all zero.
+
+    Parameters
+    ----------
+    W : ndarray of shape (..., d, k)
+        The weights.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        The share in each matrix, or NaN where all its weights are zero.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.compression import boundary_share
+    >>> float(boundary_share(np.array([[2.0], [-2.0], [2.0], [1.0]])))
+    0.75
     """
     magnitudes = np.abs(W)
     boundary = magnitudes.max(axis=-2, keepdims=True)

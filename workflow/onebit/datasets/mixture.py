@@ -186,10 +186,26 @@ def draw_means(d: int, k: int, r: float, rng: np.random.Generator) -> Floats:
 def draw_mixture(*, seed: int, trial: int, **mixture: Any) -> MixtureTrial:
     """Draw one trial of a Gaussian mixture, exactly as the workflow does.
 
-    `mixture` has the keys of a config's `kind: gmm`: `d`, `n` and `k`, and any of `r`, `c`,
-    `sigma`, `sampling`, `priors`, `transition` and `spectrum`. The result has the rows `X`, their
-    `labels` and `true_labels`, the class `means`, and with a spectrum the noise's `basis`.
+    Parameters
+    ----------
+    seed : int
+        The study's seed.
+    trial : int
+        The trial's number, from 0. Each trial has new means, noise and wrong labels.
+    **mixture
+        The keys of `kind: gmm` in config/README.md. The numbers of features `d`, training rows `n`
+        and classes `k` are required. The correlation `r` of the class means and the share `c` of
+        wrong labels are 0 by default, and the noise's standard deviation `sigma` is 1. The others
+        are `sampling`, `priors`, `transition` and `spectrum`.
 
+    Returns
+    -------
+    MixtureTrial
+        The training rows, their labels and the class means.
+
+    Examples
+    --------
+    >>> from onebit.datasets.mixture import draw_mixture
     >>> draw_mixture(d=20, n=50, k=3, priors=[0.6, 0.3, 0.1], seed=0, trial=0).X.shape
     (50, 20)
     """

@@ -23,7 +23,21 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class MixtureTrial:
-    """Rows drawn from a mixture. Its means (k, d) give exact errors, so it has no test set."""
+    """Rows drawn from a mixture. Its means give exact errors, so it has no test set.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n, d)
+        The training rows.
+    labels, true_labels : ndarray of shape (n,)
+        Each row's label after corruption, and its true class. Both are numbered from 0.
+    means : ndarray of shape (k, d)
+        The class means.
+    sigma, priors, spectrum
+        The mixture's parameters of these names.
+    basis : ndarray of shape (d, d) or None
+        With a `spectrum`, the eigenvectors of the noise's covariance, as columns.
+    """
 
     X: Floats
     labels: Labels

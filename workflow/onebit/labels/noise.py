@@ -57,7 +57,28 @@ def flips_per_class(sizes: Labels, c: float) -> Labels:
 
 
 def corrupted_share(n: int, k: int, c: float) -> float:
-    """The share that `balanced` sampling really corrupts, which rounding moves away from c."""
+    """Give the share of labels that `balanced` sampling really corrupts.
+
+    Each class has a whole number of flips, so the share can differ from c.
+
+    Parameters
+    ----------
+    n, k : int
+        The numbers of training rows and of classes.
+    c : float
+        The share that was asked for.
+
+    Returns
+    -------
+    float
+        The number of flipped labels over n.
+
+    Examples
+    --------
+    >>> from onebit.datasets.mixture import corrupted_share
+    >>> corrupted_share(n=50, k=5, c=0.33)
+    0.3
+    """
     return int(flips_per_class(equal_sizes(n, k), c).sum()) / n
 
 

@@ -22,15 +22,16 @@ class RecoveredLabels:
 
     Attributes
     ----------
-    posterior : array (n, k)
+    posterior : ndarray of shape (n, k)
         Each row's probabilities of its true class. If the labels were kept, it is exactly one-hot.
-    transition : array (k, k)
-        The estimated shares of each true class's labels, also if the labels were kept. It covers
-        only the noise that can be seen: wrong labels that follow the features look right.
+    transition : ndarray of shape (k, k)
+        Row a has the estimated shares of the labels that class a was given, also if the labels
+        were kept. It covers only the noise that can be seen: wrong labels that follow the
+        features look right.
     is_recovered : bool
         False if the given labels were kept.
     reason : str
-        One sentence that says why.
+        One sentence that says why the labels were recovered or kept.
     """
 
     posterior: Floats
@@ -48,22 +49,25 @@ def recover_labels(
 
     Parameters
     ----------
-    X : array (n, d)
+    X : array of shape (n, d)
         The features. They are centred here, but their relative scales are kept, as in ridge.
-    labels : array (n,)
+    labels : array of shape (n,)
         Whole numbers from 0. Any other labels are numbered in sorted order.
     k : int, optional
-        The number of classes, if the last have no rows. A class with no rows is given none.
-    seed : int
-        It decides the folds.
+        The number of classes. It is needed only if the last classes have no rows. A class with no
+        rows gets the probability 0.
+    seed : int, default=0
+        The seed of the folds.
 
     Returns
     -------
-    A `RecoveredLabels`, whose `posterior` takes the place of one-hot labels in `solve_path`.
-    Unusable arguments raise InputError.
+    RecoveredLabels
+        Its `posterior` can take the place of one-hot labels in `solve_path`.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from onebit.labels import recover_labels
     >>> rng = np.random.default_rng(0)
     >>> true = np.arange(400) % 4
     >>> X = 6 * np.eye(4, 300)[true] + rng.normal(size=(400, 300))

@@ -19,10 +19,29 @@ _FEW_POINTS = 512
 
 
 def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
-    """Eqs. 7 and 8: the error of W (d, k) on equally likely classes N(means[ℓ], σ²I).
+    """Compute the error of given weights on a Gaussian mixture, by eqs. 7 and 8.
 
-    Accurate to 1% of its value however small that is. Tied scores share the credit evenly.
+    It is an integral, so it needs no test rows, and is accurate to 1% of its value however small
+    that is. If the true class ties with others for the highest score, they share the credit evenly.
 
+    Parameters
+    ----------
+    W : array of shape (d, k)
+        The weights, with a column for each class.
+    means : array of shape (k, d)
+        The means of the classes, which are equally likely.
+    sigma : float
+        The standard deviation of the noise, whose covariance is σ²I.
+
+    Returns
+    -------
+    float
+        The probability that a new row is misclassified.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.metrics import gmm_error
     >>> round(gmm_error(np.eye(2), means=2 * np.eye(2), sigma=1), 3)
     0.079
     """
@@ -32,7 +51,30 @@ def gmm_error(W: ArrayLike, means: ArrayLike, sigma: float) -> float:
 
 
 def gmm_errors(Ws: ArrayLike, means: ArrayLike, sigma: float, draw: int | None = None) -> Floats:
-    """`gmm_error` of each matrix in Ws (..., d, k). `draw` is as in `class_errors`."""
+    """Compute `gmm_error` for many weight matrices at once.
+
+    Parameters
+    ----------
+    Ws : array of shape (..., d, k)
+        The weights, such as those of a `Solution`.
+    means, sigma
+        As for `gmm_error`.
+    draw : int, optional
+        Integrate on a few points that this number seeds. That is faster and rougher, and is meant
+        for an average over many random draws, each with its own number.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        The error of each matrix.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onebit.metrics import gmm_errors
+    >>> gmm_errors([np.eye(2), np.zeros((2, 2))], means=2 * np.eye(2), sigma=1).round(3).tolist()
+    [0.079, 0.5]
+    """
     W, means = _checked(Ws, means, sigma)
     *leading, d, k = W.shape
     errors = class_errors(W.reshape(-1, d, k), Gaussians(means, sigma), draw=draw)

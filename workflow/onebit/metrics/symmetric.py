@@ -13,7 +13,28 @@ _MARGINS = 37 * np.linspace(0, 1, 400) ** 2
 
 
 def q_k(a: ArrayLike, k: int) -> NDArray[np.float64]:
-    """Q_k(a) = 1 − ∫ φ(z) Φ(z + √2·a)^(k−1) dz: eq. 10 corrected, with its tail's digits kept."""
+    """Turn a margin a into the error Q_k(a) = 1 − ∫ φ(z) Φ(z + √2·a)^(k−1) dz.
+
+    This is the paper's eq. 10, corrected. It keeps its relative accuracy for tiny errors.
+
+    Parameters
+    ----------
+    a : float or array
+        The margin of eq. 9.
+    k : int
+        The number of classes, at least 2.
+
+    Returns
+    -------
+    float or ndarray
+        The error for each margin.
+
+    Examples
+    --------
+    >>> from onebit.metrics import q_k
+    >>> q_k([0, 2], k=5).round(3).tolist()
+    [0.8, 0.072]
+    """
     from scipy.special import log_ndtr
 
     if k < 2:
@@ -29,7 +50,26 @@ def q_k(a: ArrayLike, k: int) -> NDArray[np.float64]:
 
 
 def margin_of(error: ArrayLike, k: int) -> NDArray[np.float64]:
-    """The inverse of `q_k`, to about 0.1%: 0 for guessing or worse, and infinite for no error."""
+    """Turn an error into a margin. This is the inverse of `q_k`, to about 0.1%.
+
+    Parameters
+    ----------
+    error : float or array
+        The error, as a fraction.
+    k : int
+        The number of classes, at least 2.
+
+    Returns
+    -------
+    float or ndarray
+        The margin. It is 0 for an error no better than guessing, and infinite for an error of 0.
+
+    Examples
+    --------
+    >>> from onebit.metrics import margin_of
+    >>> margin_of([0.8, 0.072], k=5).round(1).tolist()
+    [0.0, 2.0]
+    """
     surprises = _surprises(k)
     with np.errstate(divide="ignore"):
         return np.interp(-np.log(np.asarray(error, dtype=float)), surprises, _MARGINS, right=np.inf)

@@ -58,10 +58,27 @@ class Loss(ABC):
         return (below - above) / (2 * _DIFFERENCE_STEP)
 
     def intercept(self, shares: Floats) -> Floats:
-        """The constant scores (k,) of least loss, when the targets' means are `shares`.
+        """Find the constant scores of least loss, to pass as the `offset` of `solve_path`.
 
-        By default it is found by bisection within ±30, for targets that are 0 or 1. It holds for
-        soft targets too if the residual is linear in y.
+        By default they are found by bisection within ±30, for targets that are 0 or 1. That holds
+        for soft targets too if the residual is linear in y.
+
+        Parameters
+        ----------
+        shares : ndarray of shape (k,)
+            The mean of each class's targets.
+
+        Returns
+        -------
+        ndarray of shape (k,)
+            One score for each class.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from onebit.solvers.losses import LOSSES
+        >>> LOSSES["logistic"].intercept(np.array([0.2, 0.8])).round(2).tolist()
+        [-1.39, 1.39]
         """
         shares = np.asarray(shares, dtype=np.float64)
         low = np.full(shares.shape, -_LARGEST_INTERCEPT)

@@ -25,7 +25,17 @@ _USEFUL_FROM = 1e-5
 
 @dataclass(frozen=True)
 class Solution:
-    """Minimisers and their certificates, in the order of the λ given."""
+    """Minimisers and their certificates, in the order of the λ given.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (L, d, k)
+        The minimiser for each of the L values of λ, with a column for each class.
+    gap : ndarray of shape (L, k)
+        The duality gap over the objective. It bounds the relative distance from the minimum.
+    objective : ndarray of shape (L, k)
+        The loss plus λ f(w), at the minimiser.
+    """
 
     weights: Floats  # (L, d, k)
     gap: Floats  # (L, k), relative to the objective
@@ -47,26 +57,37 @@ def solve_path(
 
     Parameters
     ----------
-    X : array (n, d)
-    Y : array (n, k)
-        The targets. They must lie in [0, 1], unless the loss is "squares".
-    penalty : "l2", "l1" or "linf"
-    lambdas : positive numbers, in any order
-    solver : "path" or "cvxpy"
-    loss : "squares" or "logistic"
-        With "squares" and no offset, the objective is ‖Xw − y‖² + λ f(w).
-    offset : array (k,), optional
+    X : array of shape (n, d)
+        The features.
+    Y : array of shape (n, k)
+        The targets, such as one-hot labels. They must lie in [0, 1], unless the loss is "squares".
+    penalty : {"l2", "l1", "linf"}
+        The penalty f: ‖w‖₂², ‖w‖₁ or ‖w‖∞.
+    lambdas : array of shape (L,)
+        Positive values of λ, in any order.
+    solver : {"path", "cvxpy"}, default="path"
+        "path" follows the solution along λ. "cvxpy" solves a program for each λ and class.
+    loss : {"squares", "logistic"}, default="squares"
+        The loss ℓ. With "squares" and no offset, the objective is ‖Xw − y‖² + λ f(w).
+    offset : array of shape (k,), optional
         A fixed term in each class's scores, such as `Loss.intercept`.
-    threads : int
-        They share out the classes. The result does not depend on their number.
+    threads : int, default=1
+        The number of threads that share the classes. The result does not depend on it.
 
     Returns
     -------
-    A `Solution`, with the `weights` (L, d, k), and their `gap` and `objective` (L, k). Unusable
-    arguments raise InputError, and a gap above `certificate.gap_bound` raises NumericalError.
+    Solution
+        The weights, with their duality gaps and objectives.
+
+    Raises
+    ------
+    NumericalError
+        If a duality gap stays above the bound that docs/solvers.md gives.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from onebit.solvers import solve_path
     >>> solve_path(np.eye(2), [[1.0], [0.2]], "l1", [1]).weights.ravel().tolist()
     [0.5, 0.0]
     """

@@ -43,8 +43,17 @@ _MOST_WEIGHTS = 10**6  # beyond this, features are merged
 class BestLambda:
     """The recommended λ, and what the theory predicts there.
 
-    `l1` has the sparsified error and the non-zero share; `linf` the one-bit error and the
-    boundary share; `l2` neither.
+    Attributes
+    ----------
+    lambda_ : float
+        The recommended λ.
+    error : float
+        The error of the weights as they are.
+    compressed_error : float or None
+        The sparsified error for `l1`, the one-bit error for `linf`, and None for `l2`.
+    share : float or None
+        The share of weights that are non-zero for `l1`, or on the boundary for `linf`. It is None
+        for `l2`.
     """
 
     lambda_: float
@@ -54,16 +63,43 @@ class BestLambda:
 
 
 class Sparsity(NamedTuple):
+    """The sparsest `l1` solution that meets a target error.
+
+    Attributes
+    ----------
+    lambda_ : float
+        Its λ.
+    nonzero_share : float
+        The predicted share of non-zero weights.
+    error : float
+        The predicted error.
+    """
+
     lambda_: float
     nonzero_share: float
     error: float
 
 
 def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestLambda:
-    """The λ of least error: of the weights as they are or, with `compressed`, once compressed.
+    """Find the λ of least predicted error. If many are about as good, it is the smallest of them.
 
-    `keys` describe the mixture, as for `predict`. On a plateau, it is the smallest such λ.
+    Parameters
+    ----------
+    penalty : {"l2", "l1", "linf"}
+        The penalty whose λ is wanted.
+    compressed : bool, default=False
+        Minimise the error after compression: sparsification for `l1`, and signs for `linf`.
+    **keys
+        The mixture's parameters, as for `draw_mixture`.
 
+    Returns
+    -------
+    BestLambda
+        The λ, with the errors that are predicted there.
+
+    Examples
+    --------
+    >>> from onebit.theory.advice import best_lambda
     >>> round(best_lambda(d=750, n=500, k=5, r=0.8, c=0.3, penalty="l1").lambda_)
     30
     """
@@ -84,10 +120,27 @@ def best_lambda(*, penalty: str, compressed: bool = False, **keys: Any) -> BestL
 
 
 def most_sparsity(*, target_error: float, **keys: Any) -> Sparsity | None:
-    """The largest `l1` λ that keeps the error within the target, or None if there is none.
+    """Find the largest `l1` λ that keeps the predicted error within a target.
 
-    `keys` describe the mixture, as for `predict`. To be safe, the predicted error plus two of its
-    standard errors must be within the target.
+    Parameters
+    ----------
+    target_error : float
+        The largest acceptable error, as a fraction. To be safe, the predicted error plus two of
+        its standard errors must be within it.
+    **keys
+        The mixture's parameters, as for `draw_mixture`.
+
+    Returns
+    -------
+    Sparsity or None
+        The λ with its share of non-zero weights, or None if no λ meets the target.
+
+    Examples
+    --------
+    >>> from onebit.theory.advice import most_sparsity
+    >>> sparsest = most_sparsity(d=750, n=500, k=5, r=0.8, c=0.3, target_error=0.01)
+    >>> round(sparsest.nonzero_share, 2)
+    0.04
     """
     mixture = Mixture(**keys)
     _check_target(target_error, mixture.k)
@@ -149,11 +202,22 @@ def _row(goal: str, penalty: str, best: BestLambda | None) -> dict[str, str | fl
 
 @dataclass(frozen=True)
 class CompressionMaps:
-    """Arrays (len(c), len(d_over_n)), each at its own best λ. n, k, r and σ are held fixed.
+    """What compression costs, over c and d/n, with n, k, r and σ held fixed.
 
-    `margin_ratio` is the margin that the one-bit error stands for, over ridge's. It shows the cost
-    of one bit even where both errors are tiny. `sparsification` is d over the fewest non-zero
-    weights a class that keep the target error, and NaN where no λ does.
+    Each map has a row for each c and a column for each d/n. Each cell is at its own best λ.
+
+    Attributes
+    ----------
+    c, d_over_n : ndarray
+        The two axes.
+    ridge_error, one_bit_error : ndarray
+        The least error of ridge, and of the signs of `linf`.
+    margin_ratio : ndarray
+        The margin that corresponds to the one-bit error, over that of ridge. It shows the cost of
+        one bit even where both errors are tiny.
+    sparsification : ndarray
+        d over the fewest non-zero weights per class that meet the target error, or NaN where no λ
+        meets it.
     """
 
     c: Floats
@@ -174,7 +238,31 @@ def compression_maps(
     target_error: float,
     sampling: Sampling = "iid",
 ) -> CompressionMaps:
-    """The cost of one bit and the reachable sparsity, over c and from d/10 to 10·d features."""
+    """Map the cost of one-bit weights and the reachable sparsity, over c and d/n.
+
+    Parameters
+    ----------
+    d : int
+        The number of features at the centre of the map, which runs from d/10 to 10·d.
+    n, k, r, sigma
+        The mixture's parameters, as for `draw_mixture`.
+    target_error : float
+        The error that the sparse weights must stay within.
+    sampling : {"iid", "balanced"}, default="iid"
+        Whether classes and flips are independent, or have exact counts.
+
+    Returns
+    -------
+    CompressionMaps
+        The maps, with nine values of c and up to nine of d.
+
+    Examples
+    --------
+    >>> from onebit.theory.advice import compression_maps
+    >>> maps = compression_maps(d=1, n=100, k=2, r=0, sigma=1, target_error=0.1)
+    >>> maps.d_over_n.tolist()
+    [0.01, 0.02, 0.04, 0.06, 0.1]
+    """
     _check_target(target_error, Mixture(d, n, k, r, 0.0, sigma, sampling).k)
     corruptions = np.linspace(0, 0.9 * (k - 1) / k, _MAP_POINTS)
     sizes = np.unique(np.ceil(np.round(d * np.geomspace(0.1, 10, _MAP_POINTS), 6)))

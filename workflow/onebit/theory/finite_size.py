@@ -38,12 +38,46 @@ def draw_cost(d: int, k: int) -> int:
 
 
 def finite_size_fits(d: int, k: int) -> bool:
-    """Whether a draw is small enough to hold in memory."""
+    """Say whether a mixture is small enough for the finite-size theory.
+
+    Parameters
+    ----------
+    d, k : int
+        The numbers of features and of classes.
+
+    Returns
+    -------
+    bool
+        True if one random draw of the theory is small enough to hold in memory.
+
+    Examples
+    --------
+    >>> from onebit.theory import finite_size_fits
+    >>> finite_size_fits(750, 5), finite_size_fits(750, 1000)
+    (True, False)
+    """
     return d * k <= _MOST_WEIGHTS and k <= _MOST_CLASSES
 
 
 def finite_size_draws(d: int, k: int) -> int:
-    """The draws behind each prediction: fewer when a draw is costly, and averages more itself."""
+    """Give the number of random draws that the finite-size theory averages.
+
+    Parameters
+    ----------
+    d, k : int
+        The numbers of features and of classes.
+
+    Returns
+    -------
+    int
+        The number of draws. Large problems get fewer, since each draw costs more and varies less.
+
+    Examples
+    --------
+    >>> from onebit.theory import finite_size_draws
+    >>> finite_size_draws(750, 5)
+    128
+    """
     return affordable_draws(_WORK_PER_LAMBDA, draw_cost(d, k), _FEWEST_DRAWS, _MOST_DRAWS)
 
 

@@ -21,27 +21,35 @@ _SMALL_OVERLAP = 1e-10
 
 
 def least_error(*, bits: int | None = None, share: float | None = None, **mixture: Any) -> float:
-    """The least error of a classifier that is trained on the paper's mixture, for large d and n.
+    """Compute the least error of any classifier that is trained on the paper's mixture.
 
-    Where the equations have several fixed points, this is the one that is reached from no
-    knowledge, γ = 0. It is the best that an efficient method is expected to do.
+    The answer is heuristic, and is for large d and n. Where the equations of docs/wrong-labels.md
+    have several fixed points, it is the one that is reached from no knowledge, γ = 0. That is the
+    best that an efficient method is expected to do.
 
     Parameters
     ----------
     bits : 1, optional
         Give the error of the best one-bit rule that treats each feature alone.
-    share : a number above 0 and at most 1, optional
-        Give the error of the best such rule with this share of non-zero weights.
+    share : float, optional
+        Give the error of the best sparse rule that treats each feature alone, with this share of
+        non-zero weights. It must be above 0 and at most 1, and cannot be given with `bits`.
     **mixture
-        `d`, `n`, `k`, and any of `r`, `c`, `sigma` and `sampling`. There is no answer for `priors`,
-        `transition`, `spectrum` or a `sigma` for each class: they raise InputError.
+        `d`, `n`, `k`, and any of `r`, `c`, `sigma` and `sampling`, as for `draw_mixture`.
 
     Returns
     -------
-    The error, as a fraction from 0 to (k−1)/k.
+    float
+        The error, as a fraction from 0 to (k−1)/k.
+
+    Raises
+    ------
+    InputError
+        For a mixture with `priors`, `transition`, `spectrum` or a `sigma` for each class.
 
     Examples
     --------
+    >>> from onebit.theory import least_error
     >>> round(least_error(d=750, n=500, k=5, r=0.8, c=0.3, sigma=3), 3)
     0.029
     >>> round(least_error(d=750, n=500, k=5, r=0.8, c=0.3, sigma=3, bits=1), 3)

@@ -156,6 +156,23 @@ def solve_limit(mixture: Mixture, prox: type[Prox], lambdas: Floats, *, feedback
 
 
 def margin_bound(*, d: int, n: int, k: int, r: float, sigma: float) -> float:
-    """Theorem 4.1, with its missing 1/σ: the margin that no penalty can exceed."""
+    """Compute the margin that no penalty can exceed: Theorem 4.1, with its missing 1/σ.
+
+    Parameters
+    ----------
+    d, n, k, r, sigma
+        The mixture's parameters, as for `draw_mixture`.
+
+    Returns
+    -------
+    float
+        The bound on the margin. `q_k` turns it into an error.
+
+    Examples
+    --------
+    >>> from onebit.theory import margin_bound
+    >>> round(margin_bound(d=750, n=500, k=5, r=0.8, sigma=1), 2)
+    8.45
+    """
     m = Mixture(d, n, k, r, 0.0, sigma).m
     return (1 - r) * math.sqrt(d / (2 * (1 - r + sigma**2 / m))) / sigma

@@ -42,25 +42,31 @@ def predict(
 
     Parameters
     ----------
-    penalty : "l2", "l1", "linf", or the name of your own
-    lambdas : positive numbers
-    theory : "all_lambda", "paper", "finite_size" or "moment"
-        By default "all_lambda", or "finite_size" with `bits` or `compressions`. It is "moment"
-        for a general mixture or a penalty of your own, which no other covers.
-    bits : some of 1, "ternary", 2, 4 and 8
-        Also give `error_bits_1` and so on. The two limits cannot.
-    compressions : optional
-        These replace the paper's, so that any can be tried on any penalty.
+    penalty : str
+        "l2", "l1", "linf", or the name of a penalty that you added.
+    lambdas : array of shape (L,)
+        Positive values of λ.
+    theory : {"all_lambda", "paper", "finite_size", "moment"}, optional
+        By default it is "all_lambda", or "finite_size" with `bits` or `compressions`. For a
+        general mixture or a penalty that you added it is "moment", the only one that covers them.
+    bits : sequence of {1, "ternary", 2, 4, 8}, optional
+        Also predict the error after rounding to each of these, as `error_bits_1` and so on. Only
+        "finite_size" and "moment" can.
+    compressions : sequence of Compression, optional
+        These replace the penalty's usual compression, so that any can be tried on any penalty.
     **mixture
-        `d`, `n`, `k`, and any of `r`, `c`, `sigma`, `sampling`, `priors`, `transition`, `spectrum`.
+        The mixture's parameters, as for `draw_mixture`.
 
     Returns
     -------
-    A row for each λ, in the order given, and a column for each quantity of docs/outputs.md that
-    applies. The last two theories add `<quantity>_stderr`. A λ that is left out has NaN.
+    pandas.DataFrame
+        A row for each λ, in the order given, and a column for each quantity of docs/outputs.md
+        that applies. "finite_size" and "moment" add standard errors, as `error_stderr` and so on.
+        A λ for which the theory has no answer has NaN.
 
     Examples
     --------
+    >>> from onebit.theory import predict
     >>> mixture = dict(d=750, n=500, k=5, r=0.8, c=0.3)
     >>> predict(**mixture, penalty="l1", lambdas=[50])["nonzero_share"].round(2).item()
     0.05
@@ -91,24 +97,39 @@ def predict_from_moments(
     bits: Sequence[int | str] = (),
     compressions: Sequence[Compression] | None = None,
 ) -> "pd.DataFrame":
-    """Predict the error of training on `counts` rows of classes that have these moments.
+    """Predict the error at each λ from the classes' means and covariances.
 
     Parameters
     ----------
-    means, covariances, counts : arrays of shapes (k, d), (k, d, d) and (k,)
-        Estimate the moments from far more rows than `counts`.
-    c, transition, sampling
-        The label noise, as for a mixture.
-    intercept : bool
+    means, covariances : arrays of shapes (k, d) and (k, d, d)
+        The moments of each class. Estimate them from far more rows than `counts`.
+    counts : array of shape (k,)
+        The number of training rows of each class.
+    penalty, lambdas
+        As for `predict`.
+    c : float, default=0.0
+        The share of the training labels that are flipped to another class.
+    transition : array of shape (k, k), optional
+        In place of `c`: row a has the shares of the labels that class a is given.
+    sampling : {"iid", "balanced"}, default="iid"
+        Whether the flips are independent, or have exact counts.
+    intercept : bool, default=False
         Whether the classifier has an intercept, which is not penalised.
     test : (X, y), optional
-        Rows, and their classes' positions, on which to score the predicted weights. That is more
-        accurate than the default, which scores them on Gaussians in the shares of `counts`.
-    penalty, lambdas, bits, compressions
-        As for `predict`, whose table it returns.
+        Rows on which to score the predicted weights, and their classes, numbered from 0. That is
+        more accurate than the default, which scores them on Gaussians in the shares of `counts`.
+    bits, compressions
+        As for `predict`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The same table as `predict` returns.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from onebit.theory import predict_from_moments
     >>> means, covariances = 2 * np.eye(2, 10), [np.eye(10)] * 2
     >>> curve = predict_from_moments(means, covariances, [500, 500], penalty="l2", lambdas=[10])
     >>> curve["error"].round(2).item()
@@ -139,9 +160,32 @@ def predict_columns(
     compressions: Sequence[Compression] | None = None,
     most_draws: int = 1000,
 ) -> Columns:
-    """The columns of `predict`, without importing pandas.
+    """Compute the columns of `predict` as arrays, without importing pandas.
 
-    `most_draws` limits the theories that draw weights; the moment theory still takes 16 or more.
+    Parameters
+    ----------
+    mixture : Mixture
+        An `onebit.datasets.mixture.Mixture`, which takes the parameters that `draw_mixture` lists.
+    penalty, lambdas
+        As for `predict`.
+    theory : str, default="all_lambda"
+        One of `THEORIES`.
+    compressions : sequence of Compression, optional
+        As for `predict`.
+    most_draws : int, default=1000
+        The most random draws to average. The moment theory still takes 16 or more.
+
+    Returns
+    -------
+    dict of ndarray
+        `lambda` and each predicted quantity, with one value for each λ.
+
+    Examples
+    --------
+    >>> from onebit.datasets.mixture import Mixture
+    >>> from onebit.theory import predict_columns
+    >>> list(predict_columns(Mixture(d=750, n=500, k=5), "l2", [10, 100]))
+    ['lambda', 'error', 'margin']
     """
     grid = _checked_lambdas(lambdas)
     chosen = _compressions(penalty, (), compressions)

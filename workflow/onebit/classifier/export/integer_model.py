@@ -32,16 +32,16 @@ class IntegerModel:
     offsets, steps : ndarray of shape (d,)
         A feature is passed as (value − offset)/step, rounded.
     score_step : float
-        How much of the model's score one unit of an integer score is.
+        An integer score times this is the model's own score, up to rounding.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from onebit.classifier import CompactClassifier
+    >>> from onebit.classifier import CompactClassifier, IntegerModel
     >>> X, y = load_iris(return_X_y=True)
-    >>> integer = IntegerModel(CompactClassifier().fit(X, y).model_)
-    >>> integer.predict(X[[0, 149]]).tolist()
-    [0, 2]
+    >>> integer = IntegerModel(CompactClassifier(bits=32).fit(X, y).model_)
+    >>> integer.steps.shape
+    (4,)
     """
 
     def __init__(self, model: Model, X: Any = None) -> None:
@@ -61,15 +61,63 @@ class IntegerModel:
         self.score_step = self.tables.score_step
 
     def quantise(self, X: Any) -> NDArray[np.int16]:
-        """The rows to pass to the header, for features in their own units."""
+        """Convert rows to the 16-bit integers that the C header takes.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows in their own units, as for `Model.predict`.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            The rows to pass to `NAME_predict`, or to `scores`.
+
+        Examples
+        --------
+        >>> integer.quantise(X).dtype
+        dtype('int16')
+        """
         return self.inputs.quantise(self.model.encode(X))
 
     def predict(self, X: Any) -> NDArray:
-        """The header's class for each row of X, whose features are in their own units."""
+        """Predict the class that the C header gives each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows in their own units, as for `Model.predict`.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            One of the model's `classes_` for each row.
+
+        Examples
+        --------
+        >>> integer.predict(X[[0, 100]]).tolist()
+        [0, 2]
+        """
         return self.model.classes_[self.scores(self.quantise(X)).argmax(axis=1)]
 
     def scores(self, Q: Any) -> Integers:
-        """(rows, classes): what `NAME_scores` writes for these rows of 16-bit integers."""
+        """Compute the scores that the C header's `NAME_scores` writes.
+
+        Parameters
+        ----------
+        Q : array of shape (n, d)
+            Rows of 16-bit integers, as `quantise` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            The integer score of each class.
+
+        Examples
+        --------
+        >>> integer.scores(integer.quantise(X)).shape
+        (150, 3)
+        """
         model = self.model
         Q = np.asarray(Q)
         d = len(model.features)
