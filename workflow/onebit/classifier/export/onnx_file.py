@@ -14,7 +14,9 @@ from onebit.errors import OnebitError
 try:
     from onnx import TensorProto, helper, numpy_helper
 except ImportError as error:
-    raise OnebitError("ONNX export needs the package onnx: pip install onnx") from error
+    raise OnebitError(
+        'ONNX export needs the package onnx. In a clone of onebit, run: pip install ".[onnx]"'
+    ) from error
 
 _ABOUT = (
     "X has the features that the metadata names, in that order and in their own units. A feature "
