@@ -29,6 +29,12 @@ def follow(page, folder, blocks=(0,)):
     return done.stdout
 
 
+def anchors_of(page):
+    """The names that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_table_example(tmp_path):
     labels = follow("docs/own-data.md", tmp_path, (0, 1)).splitlines()
     assert (pd.read_csv(ROOT / "config/examples/flowers.csv")["species"] == labels).mean() > 0.7
@@ -97,5 +103,8 @@ def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path, monkeypatch)
     shutil.copy(ROOT / "config/examples/flowers.csv", tmp_path)
     for block in code_blocks(page, "yaml"):
         assert plan(yaml.safe_load(block)).jobs
-    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / link).exists(), link
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in anchors_of(target), f"{path}#{anchor}"
