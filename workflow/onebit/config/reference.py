@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from onebit.common.locations import PAPER_CONFIG, ROOT
-from onebit.compression import COMPRESSIONS
+from onebit.compression import COMPRESSIONS, Compression
 from onebit.config.data import KINDS, PaperData, model_of
 from onebit.config.study import ExperimentConfig, Range, StudyConfig
 from onebit.datasets.kind import DataKind
@@ -64,7 +64,7 @@ def _choices() -> str:
         "compressions": COMPRESSIONS,
     }
     rows = [
-        (f"`{key}`", f"`{name}`", _summary(type(each)))
+        (f"`{key}`", f"`{name}`", _summary(each))
         for key, declared in by_key.items()
         for name, each in declared.items()
     ]
@@ -92,8 +92,10 @@ def _default(field: FieldInfo) -> str:
     return f"`{text}`" if len(text) < _LONGEST_DEFAULT else "see the schema"
 
 
-def _summary(declared: type) -> str:
-    return (declared.__doc__ or "").partition("\n")[0]
+def _summary(declared: object) -> str:
+    if isinstance(declared, Compression):
+        return f"Adds the error {meanings()[declared.error_name]}."
+    return (type(declared).__doc__ or "").partition("\n")[0]
 
 
 def _table(header: tuple[str, ...], rows: Collection[tuple[str, ...]]) -> str:

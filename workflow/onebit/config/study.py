@@ -56,7 +56,7 @@ class Range(Section):
 
     start: Lambda = Field(alias="from", description="The first λ.")
     to: Lambda = Field(description="The last λ.")
-    points: Count = Field(40, ge=2, le=10_000, description="How many.")
+    points: Count = Field(40, ge=2, le=10_000, description="The number of values.")
 
     def values(self) -> list[float]:
         return log_grid(self.start, self.to, self.points)
@@ -112,51 +112,53 @@ def _check_known(what: str, names: Iterable[str], known: Collection[str]) -> Non
 class ExperimentConfig(Section):
     """One dataset, solved along one λ grid for each penalty."""
 
-    name: Name = Field(description="Names its rows in the tables, its figures and its models.")
+    name: Name = Field(description="Its name in the tables, the figures and the models' folder.")
     data: Data = Field(description="The dataset: see the kinds below.")
     lambdas: dict[str, Grid] = Field(
         {name: "auto" for name, penalty in PENALTIES.items() if penalty.has_path},
         min_length=1,
-        description="For each penalty to run: `auto`, a list, or a range.",
+        description="The penalties to run, each with its λ values: `auto`, a list, or a range.",
     )
     labels: Literal["given", "recovered", "clean"] = Field(
         "given",
-        description="What the curves are solved on: the labels as they are, as `recover_labels` "
-        "finds them, or as they were before `c` corrupted them.",
+        description="The labels that the curves are solved on: `given`, `recovered` by "
+        "`recover_labels`, or `clean`, as they were before `c` corrupted them.",
     )
-    loss: str = Field(USUAL_LOSS, description="Fitted to each class against the rest.")
+    loss: str = Field(USUAL_LOSS, description="The loss, for each class against the rest.")
     compressions: tuple[str, ...] = Field(
         (), description="Also score every penalty's weights after each of these."
     )
-    trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's.")
+    trials: Count | None = Field(None, le=MAX_TRIALS, description="Overrides the study's `trials`.")
     trials_factor: Positive = Field(
-        1.0, le=100, description="Multiplies the study's `trials`, to give it more or fewer."
+        1.0, le=100, description="Multiplies the study's `trials` for this experiment."
     )
-    solver: Solver | None = Field(None, description="Overrides the study's.")
+    solver: Solver | None = Field(None, description="Overrides the study's `solver`.")
     sweep: sweeps.Sweep = Field(
         {},
-        description="Keys of `data`, `labels` or `loss`, with lists of values: one experiment for "
-        "each combination. Or a list of points, which moves keys together; a point may also have "
-        "its own `lambdas`, `trials` and `trials_factor`.",
+        description="A list of values for `labels`, `loss` or any keys of `data`: each combination "
+        "becomes an experiment. Or a list of points, each of which sets several keys together and "
+        "may have its own `lambdas`, `trials` and `trials_factor`.",
     )
     per_point: bool | Literal["never"] = Field(
         False,
-        description=f"Give each point a figure and advice, even in a sweep of over {LARGE_SWEEP}. "
-        "With `never`, no point gets them.",
+        description="If true, each point of a sweep gets its own figure and advice, even with over "
+        f"{LARGE_SWEEP} points. With `never`, no point gets them.",
     )
     moment_theory: bool = Field(
         False,
         description="Also predict the curves from class means and covariances. "
-        "A general mixture always does.",
+        "This is always done for a general mixture.",
     )
     cross_check: bool | None = Field(
         None,
         description="Re-solve two λ of each curve with CVXPY. "
         "By default on for `gmm` and `mnist` while n·d·k is at most 10 million.",
     )
-    simulate: bool = Field(True, description="`gmm` only: false leaves just the theory.")
-    maps: bool = Field(False, description="`gmm` only: map compression over c and d/n.")
-    target_error: Share = Field(0.01, description="`gmm` only: the error that sparsity must keep.")
+    simulate: bool = Field(True, description="`gmm` only: if false, only the theory is computed.")
+    maps: bool = Field(False, description="`gmm` only: map the cost of compression over c and d/n.")
+    target_error: Share = Field(
+        0.01, description="`gmm` only: the largest error that the advice on sparsity accepts."
+    )
     nonzeros: Count | None = Field(
         None,
         description="Own data only: the most non-zero weights in the sparse and compact models.",
@@ -165,18 +167,21 @@ class ExperimentConfig(Section):
         Bits | list[Bits], BeforeValidator(_bits, json_schema_input_type=Bits | list[Bits])
     ] = Field(
         "auto",
-        description="A list such as `[1, ternary, 2, 4]` also scores every penalty's weights "
-        "rounded so. For own data, a single value, up to 32, is the compact model's bits.",
+        description="With a list such as `[1, ternary, 2, 4]`, every penalty's weights are also "
+        "scored after rounding to each precision. For own data, a single value, which may be 32, "
+        "sets the bits of the compact model instead.",
     )
     max_bytes: Count | None = Field(
-        None, description="Own data only: the most bytes of the compact model."
+        None, description="Own data only: the largest size of the compact model, in bytes."
     )
     max_operations: Count | None = Field(
-        None, description="Own data only: the most operations of one of its predictions."
+        None,
+        description="Own data only: the most operations for the compact model to predict a row.",
     )
     random_features: Literal["auto"] | Whole = Field(
         "auto",
-        description="Own data only: how many it has. `auto` considers them under `max_bytes`.",
+        description="Own data only: the compact model's number of random features. "
+        "`auto` considers them only with `max_bytes`.",
     )
     class_weight: Literal["balanced"] | dict[Text, Positive] | None = Field(
         None, description="Own data only: `balanced`, or the cost of missing a row of each class."
@@ -313,9 +318,11 @@ class StudyConfig(Section):
         "paper", description="The folder under `results/`. By default the config file's stem."
     )
     solver: Solver = Field(
-        "path", description="Exact paths, or the paper's method with one job per λ."
+        "path",
+        description="`path` follows the exact solution along λ. `cvxpy` is the paper's method, "
+        "with one job for each λ.",
     )
-    seed: Whole = Field(0, description="Decides every random draw.")
+    seed: Whole = Field(0, description="The seed of every random draw.")
     trials: Count | None = Field(
         None,
         le=MAX_TRIALS,
@@ -323,7 +330,8 @@ class StudyConfig(Section):
         "and always 1 where nothing is random.",
     )
     experiments: list[ExperimentConfig] = Field(
-        min_length=1, description="Replaces the paper's, which run if this key is absent."
+        min_length=1,
+        description="The experiments to run. If the config has no such key, the paper's are run.",
     )
     figure_width: Positive = Field(
         3.4, ge=3, le=20, description="In inches: 3.4 is one column of a journal, and 7 is two."
@@ -332,17 +340,19 @@ class StudyConfig(Section):
         None, description="A Matplotlib style to apply over ours: its name, or an `.mplstyle` file."
     )
     max_memory_gb: Positive | None = Field(
-        None, description="Refuse mixtures that need more. By default this machine's memory."
+        None,
+        description="A mixture is refused if one of its jobs needs more memory than this. "
+        "By default it is the limit of this machine, `ulimit` or the cgroup.",
     )
     mnist_folder: Folder | None = Field(
-        None, description="MNIST's four original files, for other digits or sizes."
+        None, description="A folder with MNIST's four original files, for other digits or sizes."
     )
     mnist_mirrors: list[str] = Field(
         [
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
         ],
-        description="Where to download them, in order, if there is no `mnist_folder`.",
+        description="Where to download those files, in order, if there is no `mnist_folder`.",
     )
 
     @field_validator("study")

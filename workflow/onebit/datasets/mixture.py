@@ -54,7 +54,7 @@ class Mixture(DataKind):
     r: float = setting("Correlation of the class means, from −1/(k−1) to 1.", 0.0)
     c: float = setting(CORRUPTION, 0.0)
     sigma: ByClass = setting(
-        "Deviation of the noise, from 0.001 to 1e6; or a list, with one a class.",
+        "Standard deviation of the noise, from 0.001 to 1e6; or a list, with one for each class.",
         1.0,
         ge=1e-3,
         le=1e6,
@@ -62,11 +62,12 @@ class Mixture(DataKind):
     sampling: Sampling = setting(SAMPLING, "iid")
     priors: tuple[float, ...] | None = setting("The classes' shares. By default equal.", None)
     transition: Transition | None = setting(
-        "In place of `c`: a row for each true class, with its labels' shares.", None
+        "In place of `c`: a k × k matrix, whose row a has the shares of class a's labels.", None
     )
     spectrum: ByClass | None = setting(
-        "The noise's eigenvalues fall as j to minus this power, from 0 to 4, with mean σ², in a "
-        "random basis; or a list, with one a class. It needs d of at most 5,000.",
+        "Correlates the noise. The j-th eigenvalue of its covariance falls as j to minus this "
+        "power, which is from 0 to 4; their mean is σ², and the eigenvectors are random. A list "
+        "gives one power for each class. It needs d of at most 5,000.",
         None,
     )
 

@@ -55,7 +55,7 @@ class OwnData(DataKind):
     n: int | None = setting("Train on a stratified sample of this many rows.", None, ge=1)
     test_share: float = setting("Share held out when there is no test file.", 0.2, gt=0, lt=1)
     intercept: bool = setting("Fit an unpenalised intercept.", True)
-    scale: bool = setting("False if features share a unit, as for `idx` by default.", True)
+    scale: bool = setting("Rescale each feature. Set it to false if they share one unit.", True)
 
     @abstractmethod
     def parts(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
@@ -190,7 +190,7 @@ class Table(OwnData):
     decimal: Literal["point", "comma"] | None = setting(
         "The decimal mark, if the file leaves it in doubt.", None
     )
-    group: str | None = setting("A column of groups, whose rows are held out together.", None)
+    group: str | None = setting("The column of groups. A group's rows are held out together.", None)
 
     def parts(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         return (self.train,), (self.test,) if self.test else ()
@@ -215,7 +215,7 @@ class Npz(OwnData):
 
     train: Path = setting("The training archive.")
     test: Path | None = setting("The test archive.", None)
-    group: str | None = setting("An array of groups, whose rows are held out together.", None)
+    group: str | None = setting("The array of groups. A group's rows are held out together.", None)
 
     def reading(self) -> Reading:
         return Reading(group=self.group)
@@ -230,8 +230,8 @@ class Idx(OwnData):
 
     kind = "idx"
 
-    folder: Path = setting("Holds `train-images-idx3-ubyte` and its companions.")
-    scale: bool = setting("Pixels already share one unit.", False)
+    folder: Path = setting("The folder with `train-images-idx3-ubyte` and the other files.")
+    scale: bool = setting("Off by default, since pixels already share one unit.", False)
 
     def parts(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         return part_files(self.folder, "train"), part_files(self.folder, "test")
