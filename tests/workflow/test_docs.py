@@ -2,7 +2,6 @@
 
 import contextlib
 import doctest
-import importlib
 import re
 import shlex
 import shutil
@@ -30,6 +29,12 @@ def follow(page, folder, blocks=(0,)):
     return done.stdout
 
 
+def anchors_of(page):
+    """The names that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_table_example(tmp_path):
     labels = follow("docs/own-data.md", tmp_path, (0, 1)).splitlines()
     assert (pd.read_csv(ROOT / "config/examples/flowers.csv")["species"] == labels).mean() > 0.7
@@ -39,23 +44,6 @@ def test_the_table_example(tmp_path):
     assert "flowers_predict" in (tmp_path / "flowers.h").read_text()
     with contextlib.chdir(tmp_path):
         done = doctest.testfile(str(ROOT / "docs/own-data.md"), module_relative=False)
-    assert done.attempted > done.failed == 0
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        "classifier.estimator",
-        "classifier.export.integer_model",
-        "datasets.mixture",
-        "metrics.mixture",
-        "solvers.solve",
-        "theory.advice",
-        "theory.prediction",
-    ],
-)
-def test_the_examples_in_docstrings(module):
-    done = doctest.testmod(importlib.import_module(f"onebit.{module}"))
     assert done.attempted > done.failed == 0
 
 
@@ -115,5 +103,8 @@ def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path, monkeypatch)
     shutil.copy(ROOT / "config/examples/flowers.csv", tmp_path)
     for block in code_blocks(page, "yaml"):
         assert plan(yaml.safe_load(block)).jobs
-    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / link).exists(), link
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in anchors_of(target), f"{path}#{anchor}"

@@ -54,7 +54,7 @@ class Mixture(DataKind):
     r: float = setting("Correlation of the class means, from −1/(k−1) to 1.", 0.0)
     c: float = setting(CORRUPTION, 0.0)
     sigma: ByClass = setting(
-        "Deviation of the noise, from 0.001 to 1e6; or a list, with one a class.",
+        "Standard deviation of the noise, from 0.001 to 1e6; or a list, with one for each class.",
         1.0,
         ge=1e-3,
         le=1e6,
@@ -62,11 +62,12 @@ class Mixture(DataKind):
     sampling: Sampling = setting(SAMPLING, "iid")
     priors: tuple[float, ...] | None = setting("The classes' shares. By default equal.", None)
     transition: Transition | None = setting(
-        "In place of `c`: a row for each true class, with its labels' shares.", None
+        "In place of `c`: a k × k matrix, whose row a has the shares of class a's labels.", None
     )
     spectrum: ByClass | None = setting(
-        "The noise's eigenvalues fall as j to minus this power, from 0 to 4, with mean σ², in a "
-        "random basis; or a list, with one a class. It needs d of at most 5,000.",
+        "Correlates the noise. The j-th eigenvalue of its covariance falls as j to minus this "
+        "power, which is from 0 to 4; their mean is σ², and the eigenvectors are random. A list "
+        "gives one power for each class. It needs d of at most 5,000.",
         None,
     )
 
@@ -186,10 +187,26 @@ def draw_means(d: int, k: int, r: float, rng: np.random.Generator) -> Floats:
 def draw_mixture(*, seed: int, trial: int, **mixture: Any) -> MixtureTrial:
     """Draw one trial of a Gaussian mixture, exactly as the workflow does.
 
-    `mixture` has the keys of a config's `kind: gmm`: `d`, `n` and `k`, and any of `r`, `c`,
-    `sigma`, `sampling`, `priors`, `transition` and `spectrum`. The result has the rows `X`, their
-    `labels` and `true_labels`, the class `means`, and with a spectrum the noise's `basis`.
+    Parameters
+    ----------
+    seed : int
+        The study's seed.
+    trial : int
+        The trial's number, from 0. Each trial has new means, noise and wrong labels.
+    **mixture
+        The keys of `kind: gmm` in config/README.md. The numbers of features `d`, training rows `n`
+        and classes `k` are required. The correlation `r` of the class means and the share `c` of
+        wrong labels are 0 by default, and the noise's standard deviation `sigma` is 1. The others
+        are `sampling`, `priors`, `transition` and `spectrum`.
 
+    Returns
+    -------
+    MixtureTrial
+        The training rows, their labels and the class means.
+
+    Examples
+    --------
+    >>> from onebit.datasets.mixture import draw_mixture
     >>> draw_mixture(d=20, n=50, k=3, priors=[0.6, 0.3, 0.1], seed=0, trial=0).X.shape
     (50, 20)
     """

@@ -67,7 +67,7 @@ def _wide_sizes(storage: WideStorage, budget: Budget, limit: float) -> list[Size
         bits = {"auto": 8, "ternary": 1}.get(str(budget.bits), budget.bits)
         size = Size(LEVELS[bits], nonzeros=most)
         if not budget.nonzeros and not budget.max_bytes:
-            # Few levels cannot tell a small weight from a large one, so fewer weights may be better.
+            # Few levels cannot tell small weights from large ones, so fewer may be better.
             return [size._replace(nonzeros=math.ceil(_FEWER_WIDE_WEIGHTS * most)), size]
     return [size if storage.nbytes(size) <= limit else _pruned_to_fit(storage, size, limit)]
 

@@ -1,4 +1,4 @@
-"""The training problem of wide sparse rows, whose models weigh only some pairs of feature and class.
+"""The training problem of wide sparse rows, where only some features weigh for each class.
 
 A rare feature has a weight for each class that it occurs in, and a common one for every class. So
 the weights are at most three times as many as the non-zeros, however many the classes are.
@@ -60,7 +60,7 @@ class WideProblem(Problem):
 
     @cached_property
     def counts(self) -> Float32s:
-        """(models, 1, pairs): the weight of the training rows that have the feature and the label."""
+        """(models, 1, pairs): the weight of the training rows with that feature and label."""
         row_of_entry = np.repeat(np.arange(self.n), np.diff(self.Z.indptr))
         counts = [
             np.bincount(self.pairs.of_entries, weights[row_of_entry], len(self.pairs))
