@@ -188,16 +188,17 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
         """Of `decision_function`, in the columns of X."""
         check_is_fitted(self)
         model = self.model_
-        if model.hidden or model.encoding.categories or model.encoding.fill is not None:
+        has_categories = not model.is_wide and model.encoding.categories
+        if model.hidden or has_categories or model.fills_gaps:
             raise AttributeError(
                 "This model is not linear in X, so it has no coef_ or intercept_: "
                 "it uses random features, categories or values for gaps."
             )
-        # A frame's columns that were left out have no weight.
-        columns = self._frame_columns or model.features
-        position = {name: j for j, name in enumerate(columns)}
-        used = [position[model.features[j]] for j in model.used]
-        coefficients = np.zeros((model.shape[1], len(columns)))
+        used = model.used
+        if self._frame_columns:  # those that were left out have no weight
+            position = {name: j for j, name in enumerate(self._frame_columns)}
+            used = np.array([position[model.features[j]] for j in used], int)
+        coefficients = np.zeros((model.shape[1], self.n_features_in_))
         coefficients[:, used] = model.weights.T
         return coefficients, model.arrays["bias"].astype(float)
 
@@ -230,7 +231,7 @@ class CompactClassifier(ClassifierMixin, BaseEstimator):
             return False
         if "model_" not in vars(self) or X.shape[1] != self.n_features_in_:
             return False
-        return self._frame_columns in (None, self.model_.features)
+        return self._frame_columns is None or self._frame_columns == self.model_.features
 
     def decision_function(self, X: Any) -> Floats:
         """Compute each class's score. The class with the highest score is the prediction.

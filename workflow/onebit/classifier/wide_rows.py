@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from onebit.common.arrays import Integers
+from onebit.errors import InputError
 
 MOST_NARROW_FEATURES = 10_000
+MOST_WIDE_FEATURES = 2**32 - 1  # the C header counts them in 32 bits
 
 
 def is_wide(X: Any) -> bool:
@@ -15,6 +17,8 @@ def is_wide(X: Any) -> bool:
 
 def canonical(X: Any) -> Any:
     """A copy in which each row has its features once each, in order, and no stored zeros."""
+    if X.shape[1] > MOST_WIDE_FEATURES:
+        raise InputError(f"X has {X.shape[1]:,} features; the limit is {MOST_WIDE_FEATURES:,}.")
     X = X.astype(np.result_type(X.dtype, np.float32))
     X.sum_duplicates()
     X.eliminate_zeros()

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from onebit.classifier.export.integer_model import IntegerModel
-from onebit.common.arrays import Floats
 
 _RANDOM_ROWS = 2000
 _MOST_RANDOM_VALUES = 10**7
 _GAP_SHARE = 0.1
+_SPARSE_FEATURES = 20  # in a random sparse row
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,29 @@ class Agreement:
         )
 
 
-def random_rows(integer: IntegerModel) -> Floats:
+def random_rows(integer: IntegerModel) -> Any:
     """Each feature is uniform over its training range, and has gaps if it had any."""
     inputs = integer.inputs
-    d = len(integer.model.features)
+    d = integer.model.feature_count
     rng = np.random.default_rng(0)
+    if integer.model.takes_sparse_rows:
+        return _random_sparse_rows(integer, rng)
     count = min(_RANDOM_ROWS, _MOST_RANDOM_VALUES // d + 1)
     q = inputs.centre[:d] + inputs.radius[:d] * rng.uniform(-1, 1, (count, d))
     X = integer.offsets + integer.steps * np.where(inputs.whole[:d], np.rint(q), q)
-    for j in integer.model.encoding.flagged:
+    for j in integer.model.arrays.get("flagged", ()):
         X[rng.random(count) < _GAP_SHARE, j] = np.nan
     return X
+
+
+def _random_sparse_rows(integer: IntegerModel, rng: np.random.Generator) -> Any:
+    """Each has a few of the features that have weights."""
+    ranges = integer.ranges
+    count = min(_SPARSE_FEATURES, len(ranges.positions))
+    chosen = np.ravel(
+        [rng.choice(len(ranges.positions), count, replace=False) for _ in range(_RANDOM_ROWS)]
+    )
+    values = rng.uniform(ranges.low[chosen], ranges.high[chosen])
+    values = np.where(ranges.whole[chosen], np.rint(values), values)
+    parts = (values, ranges.positions[chosen], count * np.arange(_RANDOM_ROWS + 1))
+    return sparse.csr_array(parts, shape=(_RANDOM_ROWS, integer.model.feature_count))

@@ -15,6 +15,7 @@ from onebit.classifier.model import Model
 from onebit.classifier.own_files import HEADER_START
 from onebit.classifier.packing import DIGITS, SCALE_FORMATS, Arrays
 from onebit.classifier.random_features import MULTIPLIERS
+from onebit.features.encoding import Encoding
 
 _FLOAT_TYPES = {"float32": "float", "float64": "double"}
 _PLAIN_CHARACTER = re.compile(rb"[\w .,=+()\[\]-]")
@@ -78,20 +79,29 @@ def _render(
     rows, columns = model.shape
     # A loop may run a block of random features past its end.
     largest_index = max(rows * columns, model.input_count) + 64
+    rows_template = "dense_rows.h.j2"
+    if model.takes_sparse_rows:
+        rows_template = "sparse_rows.h.j2"
+        largest_index = max(len(model.places), columns)
+    encoding = Encoding([]) if model.is_wide else model.encoding
     return environment.get_template(template).render(
         start=HEADER_START,
+        rows_template=rows_template,
         name=name,
         model=model,
         rows=rows,
         columns=columns,
         k=len(model.classes_),
-        d=len(model.features),
-        fills=model.encoding.fill is not None,
+        d=model.feature_count,
+        categories=encoding.categories,
+        units=encoding.units,
+        fills=model.fills_gaps,
         tables=tables,
         levels=levels,
         digits=DIGITS.get(levels),
         spacing=level_spacing(levels),
         index="uint_fast16_t" if largest_index < 2**16 else "uint32_t",
+        position="uint32_t" if model.feature_count * columns <= 2**32 else "uint64_t",
         words=math.ceil(len(model.used) / 32),
         keeps_inputs=len(model.used) <= _MOST_KEPT_INPUTS,
         multipliers=MULTIPLIERS,

@@ -51,8 +51,10 @@ def export_integers(model_path: Path, output: Path, data: Path | None, reading: 
         agreement = Agreement.on(integer, random_rows(integer)).describe(rows)
 
     report = _write(output, integer_header(integer, output.stem).encode())
-    converted = int((~integer.inputs.whole).sum())
-    if converted:
+    converted = integer.inputs.converted
+    if converted and model.takes_sparse_rows:
+        report += f"Convert the values to integers: divide them by {integer.steps[0]}, and round.\n"
+    elif converted:
         report += (
             f"Convert {converted:,} of the {model.feature_count:,} features to integers, "
             "by the offsets and steps that the header lists.\n"

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from onebit.classifier.export.integer_inputs import MISSING, IntegerInputs
 from onebit.classifier.export.integer_tables import FRACTION_BITS, integer_tables, unpack_gains
 from onebit.classifier.model import Model
 from onebit.classifier.random_features import random_layer
 from onebit.classifier.ranges import Ranges
+from onebit.classifier.wide_rows import take_columns
 from onebit.common.arrays import Integers
 from onebit.errors import InputError
 
@@ -54,13 +56,14 @@ class IntegerModel:
                 )
             ranges = Ranges.of_rows(model, model.encode(X))
         self.model = model
+        self.ranges = ranges
         self.inputs = IntegerInputs.of(model, ranges)
         self.tables = integer_tables(model, self.inputs)
-        self.offsets = self.inputs.offset[: len(model.features)]
-        self.steps = self.inputs.step[: len(model.features)]
+        self.offsets = self.inputs.offset[: model.feature_count]
+        self.steps = self.inputs.step[: model.feature_count]
         self.score_step = self.tables.score_step
 
-    def quantise(self, X: Any) -> NDArray[np.int16]:
+    def quantise(self, X: Any) -> Any:
         """Convert rows to the 16-bit integers that the C header takes.
 
         Parameters
@@ -71,7 +74,8 @@ class IntegerModel:
         Returns
         -------
         ndarray of shape (n, d)
-            The rows to pass to `NAME_predict`, or to `scores`.
+            The rows to pass to `NAME_predict`, or to `scores`. A wide model's sparse rows stay
+            sparse, for `NAME_predict_sparse`.
 
         Examples
         --------
@@ -105,7 +109,7 @@ class IntegerModel:
 
         Parameters
         ----------
-        Q : array of shape (n, d)
+        Q : array or sparse matrix of shape (n, d)
             Rows of 16-bit integers, as `quantise` gives them.
 
         Returns
@@ -119,12 +123,17 @@ class IntegerModel:
         (150, 3)
         """
         model = self.model
-        Q = np.asarray(Q)
-        d = len(model.features)
+        is_sparse = model.takes_sparse_rows and sparse.issparse(Q)
+        Q = Q.tocsr() if is_sparse else np.asarray(Q)
+        values = Q.data if is_sparse else Q
+        d = model.feature_count
         is_rows = Q.ndim == 2 and Q.shape[1] == d and Q.dtype.kind in "iu"
-        if not is_rows or np.any(Q.astype(np.int16) != Q):
+        if not is_rows or np.any(values.astype(np.int16) != values):
             raise InputError(f"Q must be integers within 16 bits, {d} a row. See `quantise`.")
-        scores = np.zeros((len(Q), len(model.classes_)), np.int64)
+        scores = np.zeros((Q.shape[0], len(model.classes_)), np.int64)
+        if model.takes_sparse_rows:
+            scores[:, -model.shape[1] :] = self._sparse_scores(sparse.csr_array(Q))
+            return scores
         step = max(_BATCH_VALUES // max(model.input_count, model.hidden), 1)
         for start in range(0, len(Q), step):
             rows = slice(start, start + step)
@@ -138,15 +147,31 @@ class IntegerModel:
         model = self.model
         arrays = self.tables.arrays
         gaps = Q == MISSING
-        if model.encoding.fill is not None:
+        if model.fills_gaps:
             Q = np.hstack([np.where(gaps, 0, Q), gaps[:, model.encoding.flagged]])
-        multipliers, shifts = unpack_gains(arrays["gain"])
-        V = (Q[:, model.used] * multipliers >> shifts) - arrays.get("offset", 0)
-        V = V.clip(-self.tables.input_limit, self.tables.input_limit)
+        V = self._scaled(Q[:, model.used])
         if "fill" in arrays:
             rows = np.searchsorted(model.used, arrays["filled"])
             V[:, rows] = np.where(gaps[:, arrays["filled"]], arrays["fill"], V[:, rows])
         return V
+
+    def _scaled(self, Q: Integers) -> Integers:
+        tables = self.tables
+        multipliers, shifts = unpack_gains(tables.arrays["gain"])
+        V = (Q * multipliers >> shifts) - tables.arrays.get("offset", 0)
+        return V.clip(-tables.input_limit, tables.input_limit)
+
+    def _sparse_scores(self, Q: Any) -> Integers:
+        V = take_columns(Q, self.model.used).astype(np.int64)
+        V.data = self._scaled(V.data)
+        if self.tables.levels:
+            return self._stored_scores(V)
+        sums = []
+        for weights in self.tables.weights.T:
+            terms = V.copy()
+            terms.data = _shifted(V.data * weights[V.indices])
+            sums.append(terms.sum(axis=1))
+        return np.transpose(sums) + self.tables.arrays["bias"]
 
     def _random_features(self, Z: Integers) -> Integers:
         tables = self.tables

@@ -11,7 +11,6 @@ Each step is bounded by construction, whatever the 16-bit input q:
   itself saturates at the limit.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -103,10 +102,6 @@ def _pack_gains(gains: Floats) -> NDArray:
     return one_if_equal((fractions * 2**SHIFT_BITS + 15 - exponents).astype(dtype))
 
 
-def _places(model: Model) -> Integers:
-    return model.parts.get("indices", np.arange(math.prod(model.shape)))
-
-
 def _limit(total: float, count: int) -> int:
     """How large each of `count` terms may be."""
     limit = int(total) // max(int(count), 1)
@@ -117,7 +112,7 @@ def _limit(total: float, count: int) -> int:
 
 def _from_levels(model: Model) -> _Weights:
     tables = model.tables
-    places = _places(model)
+    places = model.places
     spacing = level_spacing(model.levels)
     whole = np.zeros(model.shape, np.int64)
     whole.flat[places] = spacing * unpack(tables["values"], len(places), model.levels)
@@ -139,11 +134,11 @@ def _from_levels(model: Model) -> _Weights:
 def _from_floats(model: Model) -> _Weights:
     W = model.weights
     row_scale = power_above(np.abs(W).max(axis=1))
-    if model.hidden:
+    if model.hidden or model.takes_sparse_rows:  # these have no gain for each row
         row_scale[:] = power_above(np.abs(W).max())
     whole = _fractions(W / row_scale[:, None])
     return _Weights(
-        arrays={"values": whole.flat[_places(model)]},
+        arrays={"values": whole.flat[model.places]},
         whole=whole.astype(np.int64),
         levels=0,
         row_scale=row_scale,
@@ -267,7 +262,7 @@ def _input_tables(
 
 def _assembled(model: Model, weights: _Weights, arrays: Arrays, score_step: float) -> IntegerTables:
     """With those of the model's tables that are integers already."""
-    names = ("indices", "used", "seed", "filled", "flagged")
+    names = ("indices", "blocks", "used", "seed", "filled", "flagged")
     kept = {name: model.tables[name] for name in names if name in model.tables}
     return IntegerTables(
         arrays=kept | weights.arrays | arrays,

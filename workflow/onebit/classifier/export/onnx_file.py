@@ -86,7 +86,7 @@ def onnx_file(model: Model) -> bytes:
     graph("Cast", graph("Softmax", scores, axis=1), to=TensorProto.FLOAT, output="probabilities")
 
     input_type = helper.np_dtype_to_tensor_dtype(model.input_type)
-    given = [helper.make_tensor_value_info("X", input_type, ["rows", len(model.features)])]
+    given = [helper.make_tensor_value_info("X", input_type, ["rows", model.feature_count])]
     outputs = [
         helper.make_tensor_value_info("label", TensorProto.INT64, ["rows"]),
         helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, ["rows", k]),
@@ -99,7 +99,11 @@ def onnx_file(model: Model) -> bytes:
         producer_version=__version__,
         doc_string=_about(model),
     )
-    names = {"classes": model.classes_.tolist(), "features": model.features}
+    names = {
+        "classes": model.classes_.tolist(),
+    }
+    if not model.is_wide:
+        names["features"] = model.features
     helper.set_model_props(
         built, {key: json.dumps(each, default=str) for key, each in names.items()}
     )
@@ -112,12 +116,12 @@ def _inputs(graph: _Graph, model: Model) -> str:
     x = graph.real("X")
     if "fill" in tables:
         gaps = graph("IsNaN", x)
-        fill = graph.scattered(graph.real(tables["fill"]), tables["filled"], len(model.features))
+        fill = graph.scattered(graph.real(tables["fill"]), tables["filled"], model.feature_count)
         x = graph("Where", gaps, fill, x)
         if "flagged" in tables:
             indicators = graph("Gather", gaps, tables["flagged"].astype(np.int32), axis=1)
             x = graph("Concat", x, graph.real(indicators), axis=1)
-    if "used" in tables:
+    if "used" in tables or model.takes_sparse_rows:
         x = graph("Gather", x, model.used.astype(np.int32), axis=1)
     return x
 
@@ -137,7 +141,8 @@ def _weights(graph: _Graph, model: Model) -> str:
     rows, columns = model.shape
     if "indices" in tables:
         values = graph.unpacked(tables["values"], len(tables["indices"]), model.levels)
-        W = graph.scattered(values, tables["indices"], rows * columns)
+        places = model.places.astype(np.min_scalar_type(rows * columns))
+        W = graph.scattered(values, places, rows * columns)
     else:
         W = graph.unpacked(tables["values"], rows * columns, model.levels)
     W = graph("Reshape", W, [rows, columns])
@@ -150,11 +155,11 @@ def _weights(graph: _Graph, model: Model) -> str:
 
 def _about(model: Model) -> str:
     sentences = [_ABOUT]
-    if model.encoding.fill is None:
+    if not model.fills_gaps:
         sentences.append("A row has none if a feature that the model needs is NaN.")
     else:
         sentences.append("NaN is a missing number.")
-    if "%" in model.encoding.units.values():
+    if not model.is_wide and "%" in model.encoding.units.values():
         sentences.append("A percentage is given as a share: 0.15 for 15%.")
     if model.kind != "compact":
         sentences.append("The probabilities are not calibrated.")
