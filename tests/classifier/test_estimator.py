@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from onebit.classifier import CompactClassifier, fitting
 from onebit.errors import InputError
+from sparse_rows import documents
 from support import blobs
 
 
@@ -143,3 +144,12 @@ def test_frames_are_read_as_tables_are():
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         CompactClassifier(**options).fit(*blobs(30, 2, 2))
+
+
+def test_many_features_with_few_non_zeros_stay_sparse_at_no_cost_in_error():
+    X, y = documents(1500, 4, 2000)
+    X = sparse.csr_array(X[:, np.unique(X.indices)])
+    model = CompactClassifier(bits=32).fit(X[:1000], y[:1000])
+    assert sparse.issparse(fitting.Fit(X, y, np.arange(4)).linear.problem.Z)
+    dense = CompactClassifier(bits=32).fit(X[:1000].toarray(), y[:1000])
+    assert error(model, X[1000:], y[1000:]) < error(dense, X[1000:].toarray(), y[1000:]) + 0.02

@@ -56,7 +56,11 @@ from onebit.features.sampling import copies, fold_numbers, group_folds
 
 log = logging.getLogger(__name__)
 
-_MOST_DENSE = 2 * 10**7  # values; a smaller sparse matrix is trained on as a dense one
+# A sparse matrix is trained on as a dense one, unless it has more values than this, or has many
+# features and few non-zeros.
+_MOST_DENSE = 2 * 10**7
+_MANY_FEATURES = 500
+_FEW_NONZEROS = 0.03
 _ROWS_FOR_THREE_FOLDS = 30_000  # above it, three folds are enough
 _ROWS_FOR_ONE_FOLD = 10_000  # above it, one fold validates random features, which are costly
 
@@ -105,10 +109,8 @@ class Fit:
         progress: Callable[[str], None] = log.info,
     ) -> None:
         self.is_wide = is_wide(X)
-        if self.is_wide:
-            X = canonical(X)
-        elif sparse.issparse(X) and math.prod(X.shape) <= _MOST_DENSE:
-            X = X.toarray()
+        if sparse.issparse(X):
+            X = canonical(X) if self.is_wide or _stays_sparse(X) else X.toarray()
         self.X = X
         self.labels = labels
         self.classes = classes
@@ -342,6 +344,11 @@ class Fit:
         if self.groups is None and self.rows.X is self.X:
             return self.rows.units
         return copies(self.X, self.labels)
+
+
+def _stays_sparse(X: Any) -> bool:
+    values = math.prod(X.shape)
+    return values > _MOST_DENSE or (X.shape[1] > _MANY_FEATURES and X.nnz < _FEW_NONZEROS * values)
 
 
 def _storable_classes(classes: NDArray) -> NDArray:

@@ -154,7 +154,8 @@ class Calibrator:
 
         The classes' shares are taken out first, since a temperature must not sharpen them.
         """
-        logits = np.stack([each[:, self._sample] for each in scores])
+        # In C order, since sums over a few classes are many times slower if those are contiguous.
+        logits = np.array([each[:, self._sample] for each in scores], order="C")
         logits -= self.log_sizes.astype(np.float32)[:, None]
         logits -= logits.mean(axis=1, keepdims=True)
         deviations = np.array([np.sqrt(np.vdot(each, each) / each.size) for each in logits])

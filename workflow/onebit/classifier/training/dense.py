@@ -38,6 +38,7 @@ _PLAIN_UNIFORM_NOISE = 0.05  # of the labels
 _RELEVANCE_ALPHA = 2.0  # times α; the useful features are spared most of the penalty
 _LEAST_RELEVANCE = 0.02  # of a typical feature's
 _PRICE_OF_BLENDING = 3.0  # nats, by which a blend must beat a part that is far ahead
+_SMALL_SPARSE_RANK = 500
 _FAR_AHEAD = 10.0  # nats
 # With this many rows, plus this many for each class, the scores are halved.
 _DOUBT_ROWS = 10
@@ -214,9 +215,18 @@ class DenseTraining:
         # Random features are all alike, and too many to factor their covariance.
         if not self.problem.has_random_features:
             parts.append(self.with_relevance)
-            if is_small(self.problem):
+            if self._is_discriminant_worthwhile():
                 parts.append(self.discriminant)
         return parts
+
+    def _is_discriminant_worthwhile(self) -> bool:
+        """It makes sparse rows dense. If they are many, only recovered labels repay that cost."""
+        problem = self.problem
+        if not is_small(problem):
+            return False
+        if problem.shift is None or min(problem.n, problem.d) <= _SMALL_SPARSE_RANK:
+            return True
+        return is_worth_recovering(problem, self.with_noise.calibration.wrong_share)
 
     def _sum_of(self, parts: list[Stack]) -> Stack:
         """The last part stands alone if it is far ahead, since the others then add only noise."""

@@ -79,6 +79,8 @@ class WideProblem(Problem):
         mean_squares = np.bincount(self.Z.indices, self.Z.data**2) / self.n
         return (2 / self.k * mean_squares[self.pairs.features]).astype(np.float32), None
 
+    # The kernels are imported where they run, since importing Numba would slow every other fit.
+
     def scores(self, stack: Stack, Z: Any) -> Float32s:
         from onebit.classifier.training.wide.products import add_scores
 
@@ -98,7 +100,7 @@ class WideProblem(Problem):
         W *= self._is_known
         return Stack(W, slopes.sum(axis=2))
 
-    def _operands(self, Z: Any) -> tuple[NDArray, ...]:
+    def _operands(self, Z: Any) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
         indptr = Z.indptr.astype(np.uint32)
         indices = Z.indices.astype(np.uint32)
         return indptr, indices, Z.data, self.pairs.starts, self.pairs.classes
