@@ -4,6 +4,7 @@ FOLDER holds archives of X, y, X_test and y_test. wrong_labels.py has other kind
 
 uv run python benchmarks/classifiers.py accuracy FOLDER
 uv run python benchmarks/classifiers.py budget ARCHIVE:BYTES ...
+uv run python benchmarks/classifiers.py times FOLDER
 uv run python benchmarks/classifiers.py speed
 """
 
@@ -66,6 +67,15 @@ def accuracy(case: Case) -> Rows:
             # Its scales are charged as ours are: a byte for each feature, and two for each class.
             size = -(-k * d * bits // 8) + d + 6 * k
             yield {"bits": bits, "method": method, "error": error, "bytes": size}
+
+
+def times(case: Case) -> dict[str, float]:
+    """CPU seconds of the default fit, and of tuning logistic regression."""
+    Z, _ = case.standardised()
+    started = time.process_time()
+    tuned(Z, case.y)
+    peer_seconds = time.process_time() - started
+    return {"seconds": ours(case)["seconds"], "peer_seconds": peer_seconds}
 
 
 def speed() -> Rows:
@@ -133,6 +143,9 @@ def rows_of(part: str, inputs: list[str]) -> Rows:
             yield {"data": Path(path).stem, "c": 0.2, "max_bytes": limit} | row
         return
     for path in sorted(Path(inputs[0]).glob("*.npz")):
+        if part == "times":
+            yield {"data": path.stem} | times(case_of(path, 0))
+            continue
         for c in (0, 0.2):
             yield from ({"data": path.stem, "c": c} | row for row in accuracy(case_of(path, c)))
 
@@ -141,7 +154,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["accuracy", "budget", "speed"])
+    parser.add_argument("part", choices=["accuracy", "budget", "times", "speed"])
     parser.add_argument("inputs", nargs="*")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
