@@ -10,6 +10,7 @@ from onebit.classifier.export.integer_model import IntegerModel
 
 _RANDOM_ROWS = 2000
 _MOST_RANDOM_VALUES = 10**7
+_BATCH = 1024  # rows
 _GAP_SHARE = 0.1
 _SPARSE_FEATURES = 20  # in a random sparse row
 
@@ -27,7 +28,9 @@ class Agreement:
     def on(cls, integer: IntegerModel, X: Any) -> Self:
         """X has the model's features, with NaN for a gap."""
         wanted = integer.model.scores(X)
-        scores = integer.scores(integer.inputs.quantise(X))
+        # A narrow model quantises sparse rows as dense ones, so it gets a few at a time.
+        batches = (X[start : start + _BATCH] for start in range(0, X.shape[0], _BATCH))
+        scores = np.vstack([integer.scores(integer.inputs.quantise(batch)) for batch in batches])
         same = np.sum(scores.argmax(axis=1) == wanted.argmax(axis=1))
         differences = np.abs(scores * integer.score_step - wanted).max(axis=1)
         return cls(len(wanted), int(same), float(np.median(differences)), float(differences.max()))
