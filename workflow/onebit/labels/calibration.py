@@ -155,13 +155,13 @@ def maximise(
     fit = evaluate(start.parameters)
     for _ in range(_MOST_STEPS):
         parameters = fit.calibration.parameters
-        gradients = _row_gradients(fit, logits, labels)
-        weighted = gradients.T * row_weights
-        gradient = weighted.sum(axis=1) - precisions * parameters
-        curvature = weighted @ gradients + np.diag(precisions)
+        gradients = _row_gradients(fit, logits, labels)[free]
+        weighted = gradients * row_weights
+        gradient = weighted.sum(axis=1) - (precisions * parameters)[free]
+        curvature = weighted @ gradients.T + np.diag(precisions[free])
         step = np.zeros(len(parameters))
-        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        if gradient @ step < _LEAST_GAIN:
+        step[free] = np.linalg.solve(curvature, gradient)
+        if gradient @ step[free] < _LEAST_GAIN:
             break
         step /= max(1.0, np.abs(step[: noise_at + 1]).max())
         for halvings in range(_MOST_HALVINGS):
@@ -177,7 +177,7 @@ def maximise(
 
 
 def _row_gradients(fit: Fit, logits: Floats, labels: Labels) -> Floats:
-    """(n, parameters): the gradient of each given label's log-likelihood."""
+    """(parameters, n): the gradient of each given label's log-likelihood."""
     calibration = fit.calibration
     k = len(calibration.counts)
     by_logit = fit.posterior - fit.probabilities
@@ -186,4 +186,4 @@ def _row_gradients(fit: Fit, logits: Floats, labels: Labels) -> Floats:
     slope = shrunk_transition(calibration.counts, 1) - shrunk_transition(calibration.counts, 0)
     by_c = np.einsum("ij,ij->i", fit.probabilities, columns_for(slope, labels)) / fit.likelihoods
     by_noise = by_c * (calibration.noise * (1 - calibration.noise) * (k - 1) / k)
-    return np.vstack([by_scale, by_noise, by_logit.T]).T
+    return np.vstack([by_scale, by_noise, by_logit.T])
