@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from onebit.classifier import CompactClassifier
+from onebit.classifier import CompactClassifier, IntegerModel, load
 from onebit.classifier.fitting import Fit
 from onebit.classifier.training.weights import Stack
 from onebit.classifier.wide_rows import take_columns
@@ -164,3 +164,24 @@ def test_the_pipeline_of_the_docs(tmp_path, monkeypatch):
     example = doctest.DocTestParser().get_doctest(session, {}, "sparse.md", None, 0)
     failed, tried = doctest.DocTestRunner().run(example)
     assert (failed, tried > 5) == (0, True)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_small_wide_matrix_gives_a_sound_model(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    k = rng.choice([2, 3, 9])
+    n = k + rng.choice([0, 3, 40])
+    X, y = documents(n, k, 50_000, seed, length=rng.choice([1, 3, 30]))
+    X = sparse.vstack([X, sparse.csr_array((1, 50_000)), X[[0]]])
+    X = sparse.coo_matrix(X.astype(rng.choice([bool, np.uint8, np.float32])))
+    y = np.append(y, [0, 1])
+    options = [{}, {"bits": 1}, {"nonzeros": 1}, {"max_bytes": 90}, {"class_weight": "balanced"}]
+    extras = [{}, {"sample_weight": rng.random(n + 2) + 0.1}, {"groups": np.arange(n + 2) // 2}]
+    model = CompactClassifier(**options[seed % 5]).fit(X, y, **extras[seed % 3])
+    model.save(tmp_path / "m.npz")
+    loaded = load(tmp_path / "m.npz")
+    assert loaded.predict_proba(X).sum(axis=1) == pytest.approx(1)
+    assert loaded.decision_function(X) == pytest.approx(model.decision_function(X))
+    integer = IntegerModel(loaded)
+    scores = integer.scores(integer.quantise(X)) * integer.score_step
+    assert scores == pytest.approx(loaded.scores(loaded.encode(X)), abs=0.01)
