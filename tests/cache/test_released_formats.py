@@ -6,6 +6,7 @@ import pytest
 
 from exports import header_bytes, in_c, in_onnx
 from onebit.cache import storage
+from onebit.cache.datasets import first_trial
 from onebit.classifier import load
 from onebit.classifier.export.c_header import c_header
 from onebit.classifier.export.onnx_file import onnx_file
@@ -41,10 +42,11 @@ def test_their_exports_give_those_labels_too(folder, tmp_path):
             assert "m_predict(const float *x)" in header.read_text()
 
 
-def test_weights_still_have_their_objective():
-    folder = ROOT / "tests/released/v1"
+@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+def test_weights_still_have_their_objective(version):
+    folder = ROOT / f"tests/released/v{version}"
     with storage.read(folder / "dataset.h5") as data, storage.read(folder / "weights.h5") as file:
-        X, Y = data["trials/0/X"], np.eye(len(data["classes"]))[data["trials/0/labels"]]
+        X, Y, _ = first_trial(data).problem()
         W, lambdas = file["trials/0/weights"], file["lambdas"]
         objective = ((X @ W - Y) ** 2).sum(axis=1) + lambdas[:, None] * np.abs(W).sum(axis=1)
         assert file.parameters["penalty"] == "l1"

@@ -2,19 +2,23 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from onebit.cache import storage
+from onebit.common.randomness import Stream, generator
 from onebit.datasets.kind import Block
 from onebit.datasets.trials import MixtureTrial, SplitTrial, Trial
+from onebit.errors import OnebitError
 from onebit.features.columns import Columns
 from onebit.features.encoding import Encoding
 from onebit.features.preprocessing import Preprocessing
 
 _MIXTURE_SETTINGS = ("sigma", "priors", "spectrum")
+_LARGEST_STORED_X = 100_000  # entries; a larger X is left out if its seed gives it again
 
 
 def write_dataset(
@@ -31,6 +35,8 @@ def write_dataset(
                     arrays["encoding"] = [trial.encoding.to_json()]
                 if "X" not in file.names():
                     file.put({"X": np.ascontiguousarray(trial.raw.X)})
+            elif block.can_redraw and trial.X.size > _LARGEST_STORED_X:
+                arrays["last_row"] = arrays.pop("X")[-1]
             file.put({"trials": {str(number): arrays}})
 
 
@@ -39,10 +45,12 @@ def read_trials(file: storage.Store, drawn_rows: bool = True) -> Iterator[tuple[
     raw = _shared_rows(file)
     for number in file.group("trials").names():
         group = file.group(f"trials/{number}")
-        if raw is None:
-            yield number, _mixture_trial(group, drawn_rows)
-        else:
+        if raw is not None:
             yield number, _split_trial(group, raw)
+        elif drawn_rows and "X" not in group.names():
+            yield number, _redrawn_trial(group, int(number))
+        else:
+            yield number, _mixture_trial(group, drawn_rows)
 
 
 def first_trial(file: storage.Store) -> Trial:
@@ -65,9 +73,22 @@ def _mixture_trial(group: storage.Store, drawn_rows: bool) -> MixtureTrial:
         if name in _MIXTURE_SETTINGS:
             value = group[name].tolist()
             parts[name] = tuple(value) if isinstance(value, list) else value
-        elif drawn_rows or name != "X":
+        elif name != "last_row" and (drawn_rows or name != "X"):
             parts[name] = group[name]
     return MixtureTrial(**parts)
+
+
+def _redrawn_trial(group: storage.Store, number: int) -> MixtureTrial:
+    trial = _mixture_trial(group, drawn_rows=False)
+    rng = generator(group.parameters["seed"], number, Stream.NOISE)
+    X = trial.gaussians().rows(trial.true_labels, rng)
+    # NumPy does not promise the same random numbers in every release.
+    if not np.allclose(X[-1], group["last_row"], rtol=1e-12, atol=1e-12 * np.max(trial.sigma)):
+        raise OnebitError(
+            f"{group.path} was drawn by NumPy {group.versions['numpy']}, and NumPy "
+            f"{np.__version__} draws other rows from its seed. Run again with --forceall."
+        )
+    return replace(trial, X=X)
 
 
 def _split_trial(group: storage.Store, raw: Columns) -> SplitTrial:

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ import onebit
 from onebit.common.atomic import atomic, naming_damage
 from onebit.errors import OnebitError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LIBRARIES = ["numpy", "scipy", "numba", "cvxpy", "clarabel", "osqp", "piqp", "h5py"]
 _LIBRARIES += ["scikit-learn", "pyarrow", "snakemake"]
 
@@ -27,54 +27,61 @@ class Store:
     """An open file, or one group of it."""
 
     def __init__(self, group: h5py.Group, path: str | Path) -> None:
-        self._group, self._path = group, path
+        self._group = group
+        self.path = path
 
     @property
     def parameters(self) -> dict[str, Any]:
-        with naming_damage(self._path):
+        with naming_damage(self.path):
             return json.loads(self._group.file.attrs["parameters"])
 
     @property
     def versions(self) -> dict[str, str]:
-        with naming_damage(self._path):
+        with naming_damage(self.path):
             return json.loads(self._group.file.attrs["versions"])
 
     def __getitem__(self, name: str) -> NDArray:
-        with naming_damage(self._path):
+        with naming_damage(self.path):
             array = self._group[name]
             if h5py.check_string_dtype(array.dtype):
                 return np.asarray(array.asstr()[()], dtype=str)
             return np.asarray(array[()])
 
     def group(self, name: str) -> "Store":
-        with naming_damage(self._path):
-            return Store(self._group[name], self._path)
+        with naming_damage(self.path):
+            return Store(self._group[name], self.path)
 
     def names(self) -> list[str]:
         """The members, in the order in which they were written."""
-        with naming_damage(self._path):
+        with naming_damage(self.path):
             return list(self._group)
 
     def arrays(self) -> dict[str, NDArray]:
         """Every member of a group that holds only arrays."""
         return {name: self[name] for name in self.names()}
 
-    def put(self, tree: Mapping[str, Any]) -> None:
-        """Add arrays by name; a nested mapping becomes a group, or extends one."""
+    def put(self, tree: Mapping[str, Any], deflate: Collection[str] = ()) -> None:
+        """Add arrays by name; a nested mapping becomes a group, or extends one.
+
+        The arrays named in `deflate` are compressed, by a filter that every HDF5 reader has.
+        """
         for name, value in tree.items():
             if isinstance(value, Mapping):
                 if name not in self._group:
                     self._group.create_group(name, track_order=True)
-                self.group(name).put(value)
+                self.group(name).put(value, deflate)
                 continue
             array = np.asarray(value)
             if array.dtype.kind == "U":
                 # Text of a fixed width can have a checksum, and text of varying width cannot.
                 text = np.asarray(np.strings.encode(array, "utf-8"), dtype=bytes)
                 array = text.astype(h5py.string_dtype(length=max(text.itemsize, 1)))
-            checked = array.ndim > 0 and array.size > 0
-            chunks = {"fletcher32": True, "chunks": _chunk(array)} if checked else {}
-            self._group.create_dataset(name, data=array, **chunks)
+            filters: dict[str, Any] = {}
+            if array.ndim > 0 and array.size > 0:
+                filters = {"fletcher32": True, "chunks": _chunk(array)}
+                if name in deflate:
+                    filters |= {"compression": "gzip", "compression_opts": 1}
+            self._group.create_dataset(name, data=array, **filters)
 
     def put_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
         """Add a table as a group of columns."""

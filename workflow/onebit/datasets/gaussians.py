@@ -63,3 +63,9 @@ class Gaussians:
             rows[members] = self.colour(group, rows[members])
         rows *= self.sigmas[labels, None]
         return rows
+
+    def rows(self, labels: Integers, rng: np.random.Generator) -> Floats:
+        """A row of each of these classes."""
+        rows = self.noise(labels, rng)
+        rows += self.means[labels]
+        return rows

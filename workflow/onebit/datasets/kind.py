@@ -39,11 +39,15 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Some trials of a dataset, the names of its classes, and any arrays that the trials share."""
+    """Some trials of a dataset, the names of its classes, and any arrays that the trials share.
+
+    `can_redraw` says that each X is `Gaussians.rows` of its trial's noise stream.
+    """
 
     classes: ArrayLike
     trials: Iterable[Trial]
     shared: Mapping[str, ArrayLike] = field(default_factory=dict)
+    can_redraw: bool = False
 
 
 @dataclass(frozen=True)

@@ -135,8 +135,7 @@ class Mixture(DataKind):
         means = draw_means(self.d, self.k, self.r, stream(Stream.MEANS))
         basis = self.draw_basis(stream(Stream.BASIS))
         true_labels = np.repeat(np.arange(self.k), self.draw_sizes(stream(Stream.CLASSES)))
-        X = self.gaussians(means, basis).noise(true_labels, stream(Stream.NOISE))
-        X += means[true_labels]
+        X = self.gaussians(means, basis).rows(true_labels, stream(Stream.NOISE))
         flips = stream(Stream.CORRUPTION)
         if self.transition:
             labels = relabel(true_labels, self.transition, self.sampling, flips)
@@ -148,7 +147,10 @@ class Mixture(DataKind):
 
     def block(self, seed: int, trials: Sequence[int], files: Sequence[Path]) -> Block:
         classes = np.arange(self.k).astype(str)
-        return Block(classes, (self.trial(seed, number) for number in trials))
+        drawn = (self.trial(seed, number) for number in trials)
+        # A subclass may draw other rows. A spectrum's rows are slow, and round as the BLAS does.
+        can_redraw = type(self) is Mixture and self.spectrum is None
+        return Block(classes, drawn, can_redraw=can_redraw)
 
     def shape(self) -> Shape:
         return Shape(self.n, self.d, self.k)

@@ -13,7 +13,7 @@ from onebit.datasets.trials import Problem
 from onebit.errors import NumericalError
 from onebit.solvers import solve_path
 from onebit.solvers.grids import AUTO_POINTS, check_point
-from onebit.solvers.penalties import solver_for
+from onebit.solvers.penalties import PENALTIES, solver_for
 from onebit.solvers.solve import Solution
 from onebit.stages import grid, recover
 from onebit.stages.dataset import Draw
@@ -96,6 +96,8 @@ def main(
         number, problem = next(trials)
         trials = iter([(number, problem)])
         lambdas = _points_to_check(settings, problem, lambdas)
+    # Weights that are meant for compression repeat a few values. Ridge's would not shrink.
+    deflate = ["weights"] if PENALTIES[settings.penalty].compressions else []
     with storage.create(weights, "weights", _parameters(settings, dataset, labels)) as file:
         file.put({"lambdas": lambdas})
         offsets = []
@@ -105,7 +107,7 @@ def main(
                 solution = _solved(settings, problem, offsets[-1], lambdas, threads)
             except NumericalError as error:
                 raise NumericalError(f"In trial {number}: {error}") from error
-            file.put({"trials": {number: vars(solution)}})
+            file.put({"trials": {number: vars(solution)}}, deflate)
             log.info("Trial %s: worst gap %.1e", number, solution.gap.max())
         file.put({"intercepts": offsets})
 
