@@ -25,9 +25,17 @@ _CLARABEL_FAST = _CLARABEL | {
     "equilibrate_enable": False,
 }
 _CLARABEL_TIGHT = _CLARABEL | dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
-_OSQP = {"solver": cp.OSQP, "eps_abs": 3e-5, "eps_rel": 3e-5, "max_iter": 500, "polishing": False}
+_OSQP = {
+    "solver": cp.OSQP,
+    "eps_abs": 3e-5,
+    "eps_rel": 3e-5,
+    "max_iter": 500,
+    "check_termination": 10,
+    "polishing": False,
+}
 _FIRST_ORDER_FROM = 2e-3  # times λ_max; further down, OSQP's solutions are too rough to polish
 _BELOW_LAMBDA_MAX = 1 - 1e-13  # allows for round-off in a λ_max that the caller worked out
+_NULL = 1e-12  # an eigenvalue of XᵀX this small beside the largest counts as zero
 _PIQP = {"solver": cp.PIQP}
 _PIQP_DENSE = _PIQP | {"backend": "dense", "preconditioner_iter": 0}
 _PIQP_TIGHT = _PIQP | dict.fromkeys(
@@ -38,11 +46,13 @@ _PIQP_TIGHT = _PIQP | dict.fromkeys(
 def methods(penalty: Penalty) -> list[Method]:
     """The fastest programs first, then the paper's own at tight tolerances on two back ends."""
     programs: list[Program] = [
-        _interior_point,
+        _InteriorPoint(),
         partial(_primal, options=_CLARABEL_TIGHT),
         partial(_primal, options=_PIQP_TIGHT),
         partial(_primal, options=_CLARABEL_TIGHT, unit_columns=True),
     ]
+    if penalty.dual_is_box:
+        programs.insert(0, _Box())
     if penalty.suits_first_order:
         programs.insert(0, _FirstOrder())
     return [partial(_solve_each, program, penalty) for program in programs]
@@ -108,40 +118,140 @@ def _solve_any_loss(
     return W
 
 
-class _FirstOrder:
-    """‖Xw − y‖² + λ f(w) by OSQP, which needs polishing, but factors X once for all y and λ."""
+class _Compiled:
+    """Keeps its last program, so that CVXPY compiles it and the back end sets it up only once."""
 
     X: Floats | None = None
+    problem: cp.Problem
+    v: cp.Variable
+    target: cp.Parameter
+
+
+class _Parametric(_Compiled):
+    """‖Xw − y‖² + λ f(w), with y and λ as parameters.
+
+    Unless X is wide, the loss is wᵀXᵀXw − 2yᵀXw: one dense block, which is quicker to factor.
+    """
+
+    def __init__(self, options: dict[str, Any], gram_below: float) -> None:
+        self.options = options
+        self.gram_below = gram_below  # d/n
+
+    def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+        y_norm = np.linalg.norm(y)
+        x_norm = _column_norm(X)
+        unit = y_norm / x_norm
+        by_gram = X.shape[1] < self.gram_below * len(X)
+        # Without a degree, the unit stays inside f, and so each y needs a program of its own.
+        if X is not self.X or penalty.degree is None:
+            self.X = X
+            self._compile(penalty, X / x_norm, unit, by_gram)
+        self.target.value = y @ X / (y_norm * x_norm) if by_gram else y / y_norm
+        self.weight.value = lam / y_norm**2 * unit ** (penalty.degree or 0)
+        return unit * self.v.value if _solved(self.problem, self.options) else None
+
+    def _compile(self, penalty: Penalty, A: Floats, unit: float, by_gram: bool) -> None:
+        n, d = A.shape
+        self.v = cp.Variable(d)
+        self.weight = cp.Parameter(nonneg=True)
+        if by_gram:
+            self.target = cp.Parameter(d)
+            loss = cp.quad_form(self.v, cp.psd_wrap(A.T @ A)) - 2 * self.target @ self.v
+        else:
+            self.target = cp.Parameter(n)
+            loss = cp.sum_squares(A @ self.v - self.target)
+        inner = unit * self.v if penalty.degree is None else self.v
+        self.problem = cp.Problem(cp.Minimize(loss + self.weight * penalty.expression(cp, inner)))
+
+
+class _Kernel(_Compiled):
+    """θᵀ(XXᵀ + λI)θ − 2yᵀθ, the dual of ridge, which has only n unknowns. Then w = Xᵀθ."""
+
+    def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+        if X is not self.X or lam != self.lam:
+            self._compile(X, lam)
+        y_norm = np.linalg.norm(y)
+        self.target.value = y / y_norm
+        if not _solved(self.problem, _PIQP_DENSE):
+            return None
+        return y_norm / self.unit * (np.asarray(self.v.value) @ X)
+
+    def _compile(self, X: Floats, lam: float) -> None:
+        self.X = X
+        self.lam: float = lam
+        K = X @ X.T + lam * np.eye(len(X))
+        self.unit = K.diagonal().mean()
+        self.v = cp.Variable(len(X))
+        self.target = cp.Parameter(len(X))
+        objective = cp.quad_form(self.v, cp.psd_wrap(K / self.unit)) - 2 * self.target @ self.v
+        self.problem = cp.Problem(cp.Minimize(objective))
+
+
+class _Box(_Compiled):
+    """`_dual` in the unknowns c = Xᵀθ, whose bounds cost a back end far less than constraints do.
+
+    Then ‖θ‖² is cᵀ(XᵀX)⁺c, and c must have no part in the null space of X. The multipliers of
+    that constraint are the part of w in the null space.
+    """
+
+    def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+        if X.shape[1] > 2 * len(X):
+            return None
+        x_norm = _column_norm(X)
+        if X is not self.X:
+            self.X = X
+            self._compile(X / x_norm)
+        # c is in units of its bound, λ/2.
+        least_squares = self.inverse @ (y @ X) / (lam / 2)
+        self.target.value = least_squares
+        if not _solved(self.problem, _PIQP_DENSE):
+            return None
+        w = least_squares - self.inverse @ np.asarray(self.v.value)
+        for constraint in self.problem.constraints:
+            w -= constraint.dual_value @ self.null
+        return np.asarray(lam / (2 * x_norm**2) * w)
+
+    def _compile(self, A: Floats) -> None:
+        spectrum, V = np.linalg.eigh(A.T @ A)
+        is_null = spectrum < _NULL * spectrum[-1]
+        root = V[:, ~is_null] / np.sqrt(spectrum[~is_null])
+        self.inverse = root @ root.T
+        self.null = V.T[is_null]
+        self.v = cp.Variable(len(V), bounds=[-1, 1])
+        self.target = cp.Parameter(len(V))
+        objective = cp.quad_form(self.v, cp.psd_wrap(self.inverse)) / 2 - self.target @ self.v
+        constraints = [self.null @ self.v == 0] if is_null.any() else []
+        self.problem = cp.Problem(cp.Minimize(objective), constraints)
+
+
+class _FirstOrder:
+    """OSQP, which needs polishing, but factors X once for all y and λ."""
+
+    def __init__(self) -> None:
+        self.program = _Parametric(_OSQP, gram_below=2)
 
     def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
         if lam < _FIRST_ORDER_FROM * penalty.lambda_max((y @ X)[:, None])[0]:
             return None
-        y_norm = np.linalg.norm(y)
-        x_norm = _column_norm(X)
-        if X is not self.X:
-            self.X = X
-            self.v = cp.Variable(X.shape[1])
-            self.y = cp.Parameter(len(y))
-            self.weight = cp.Parameter(nonneg=True)
-            loss = cp.sum_squares(X / x_norm @ self.v - self.y)
-            self.problem = cp.Problem(
-                cp.Minimize(loss + self.weight * penalty.expression(cp, self.v))
-            )
-        self.y.value = y / y_norm
-        self.weight.value = lam / y_norm**2 * (y_norm / x_norm) ** penalty.degree
-        return y_norm / x_norm * self.v.value if _solved(self.problem, _OSQP) else None
+        return self.program(penalty, X, y, lam)
 
 
-def _interior_point(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+class _InteriorPoint:
     """The program with the fewest unknowns that the penalty allows."""
-    n, d = X.shape
-    if penalty.dual_is_box:
-        return _dual(X, y, lam)
-    if penalty.dual_is_quadratic and d > n:
-        return _kernel(X, y, lam)
-    if d < 3 * n:
-        return _gram(penalty, X, y, lam)
-    return _primal(penalty, X, y, lam, _PIQP)
+
+    def __init__(self) -> None:
+        self.kernel = _Kernel()
+        self.gram = _Parametric(_CLARABEL_FAST, gram_below=np.inf)
+
+    def __call__(self, penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
+        n, d = X.shape
+        if penalty.dual_is_box:
+            return _dual(X, y, lam)
+        if penalty.dual_is_quadratic and d > n:
+            return self.kernel(penalty, X, y, lam)
+        if d < 3 * n:
+            return self.gram(penalty, X, y, lam)
+        return _primal(penalty, X, y, lam, _PIQP)
 
 
 def _primal(
@@ -161,19 +271,6 @@ def _primal(
     return unit * v.value if solved else None
 
 
-def _gram(penalty: Penalty, X: Floats, y: Floats, lam: float) -> Floats | None:
-    """wᵀXᵀXw − 2yᵀXw + λ f(w): one dense block, which a supernodal solver factors quickly."""
-    y_norm = np.linalg.norm(y)
-    unit = y_norm / _column_norm(X)
-    A = X * (unit / y_norm)
-    v = cp.Variable(X.shape[1])
-    loss = cp.quad_form(v, cp.psd_wrap(A.T @ A)) - 2 * (y / y_norm @ A) @ v
-    solved = _minimise(
-        loss + _scaled_penalty(penalty, v, unit, lam / y_norm**2), [], _CLARABEL_FAST
-    )
-    return unit * v.value if solved else None
-
-
 def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:
     """Project y onto |Xᵀθ| ≤ λ/2, which has only n unknowns. The multipliers are w."""
     y_norm = np.linalg.norm(y)
@@ -185,17 +282,6 @@ def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:
     distance = cp.sum_squares(theta) / 2 - (y / y_norm) @ theta
     solved = _minimise(distance, [upper, lower], _PIQP_DENSE)
     return y_norm / x_norm * (upper.dual_value - lower.dual_value) if solved else None
-
-
-def _kernel(X: Floats, y: Floats, lam: float) -> Floats | None:
-    """θᵀ(XXᵀ + λI)θ − 2yᵀθ, the dual of ridge, which has only n unknowns. Then w = Xᵀθ."""
-    K = X @ X.T + lam * np.eye(len(y))
-    y_norm = np.linalg.norm(y)
-    unit = K.diagonal().mean()
-    theta = cp.Variable(len(y))
-    objective = cp.quad_form(theta, cp.psd_wrap(K / unit)) - 2 * (y / y_norm) @ theta
-    solved = _minimise(objective, [], _PIQP_DENSE)
-    return y_norm / unit * (np.asarray(theta.value) @ X) if solved else None
 
 
 def _column_norm(X: Floats) -> float:

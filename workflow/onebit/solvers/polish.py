@@ -23,6 +23,11 @@ _MAX_CORRECTIONS = 500  # a handful as a rule, but each near-copy of a column ca
 
 def polish_l2(X: Floats, y: Floats, w: Floats, lam: float) -> Floats:
     """Restore c = λw by Newton steps, since a back end's own damping biases w when λ is tiny."""
+    residual = y - X @ w
+    descent = residual @ X - lam * w
+    # The duality gap is ‖descent‖²/λ, and there is nothing to restore if that is round-off.
+    if descent @ descent / lam <= _EPS * (residual @ residual + lam * w @ w):
+        return w
     wide = X.shape[1] > len(X)
     gram = X @ X.T if wide else X.T @ X
     if lam < 1e-14 * gram.trace():

@@ -4,6 +4,7 @@ import numpy as np
 
 from onebit.common.arrays import Floats
 from onebit.solvers.reduction import reduce_rows
+from onebit.solvers.shifted import reduced, times
 
 _EPS = np.finfo(np.float64).eps
 
@@ -11,7 +12,7 @@ _EPS = np.finfo(np.float64).eps
 def by_gram(
     X: Floats, Y: Floats, lambdas: Floats, threads: int, known: Floats | None = None
 ) -> Floats:
-    """One eigendecomposition of the smaller Gram matrix serves every λ and class."""
+    """One reduction of the smaller Gram matrix serves every λ and class."""
     n, d = X.shape
     if d > n:
         gram = X @ X.T
@@ -22,32 +23,34 @@ def by_gram(
     if len(lambdas) <= 4 and lambdas.min() > 1e-7 * gram.trace():
         return np.array([_by_elimination(X, Y, gram, lam) for lam in lambdas])
 
-    spectrum, V = np.linalg.eigh(gram)
-    shifted = np.maximum(spectrum, 0) + lambdas[:, None, None]
+    solutions = len(lambdas) * Y.shape[1]
+    form = reduced(gram, solutions)
     if d <= n:
-        W = _times((Y.T @ X) @ V / shifted, V.T)
+        W = form.rotate_back(form.solve(form.rotate(Y.T @ X), lambdas))
         W[..., gram.diagonal() == 0] = 0
         return W.transpose(0, 2, 1)
 
     # One product for all the solutions, in whichever order is cheaper.
-    rotated = Y.T @ V / shifted
-    if len(lambdas) * Y.shape[1] > d:
-        W = _times(rotated, V.T @ X)
+    rotated = form.solve(form.rotate(Y.T), lambdas)
+    if solutions > d:
+        rotated_X = form.rotate(X.T).T
+        W = times(rotated, rotated_X)
     else:
-        W = _times(_times(rotated, V.T), X)
+        W = times(form.rotate_back(rotated), X)
     # Going from the dual to w magnifies round-off at small λ; one refinement undoes that.
-    largest = shifted[:, 0, -1]
-    smallest = shifted[:, 0, 0]
+    largest = form.spectrum[-1] + lambdas
+    smallest = form.spectrum[0] + lambdas
     rough = _EPS * largest * np.sqrt(largest / smallest) > 1e-5 * lambdas
     if rough.any():
-        dual = _times(rotated[rough], V.T)
-        residual = Y.T - _times(W[rough], X.T) - lambdas[rough, None, None] * dual
-        W[rough] += _times(_times(_times(residual, V) / shifted[rough], V.T), X)
+        dual = form.rotate_back(rotated[rough])
+        residual = Y.T - times(W[rough], X.T) - lambdas[rough, None, None] * dual
+        correction = form.solve(form.rotate(residual), lambdas[rough])
+        W[rough] += times(form.rotate_back(correction), X)
     return W.transpose(0, 2, 1)
 
 
 def _by_elimination(X: Floats, Y: Floats, gram: Floats, lam: float) -> Floats:
-    """Cheaper than an eigendecomposition for a few λ, and as good if they are not tiny."""
+    """Cheaper than that reduction for a few λ, and as good if they are not tiny."""
     shifted = gram.copy()
     shifted.flat[:: len(gram) + 1] += lam
     # The matrix is symmetric, and its transpose is in the memory order that LAPACK wants.
@@ -112,8 +115,3 @@ def _solve_shifted(gram: Floats, lam: float, vector: Floats) -> Floats:
     gram.flat[:: len(gram) + 1] += lam
     _, solution, failed = lapack.dposv(gram.T, vector, lower=True, overwrite_a=True)
     return np.full(len(vector), np.nan) if failed else np.asarray(solution)
-
-
-def _times(stack: Floats, matrix: Floats) -> Floats:
-    """stack @ matrix as one large product, which is faster than one for each λ."""
-    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)

@@ -1,0 +1,56 @@
+"""The fastest methods on their own, since a fallback would hide their faults."""
+
+import numpy as np
+import pytest
+
+from onebit.solvers import convex, ridge, solve_path
+from onebit.solvers.penalties import PENALTIES
+from onebit.solvers.shifted import Diagonal, Tridiagonal
+from solvers.designs import draw, grid, worst_gap
+
+
+@pytest.mark.parametrize("form", [Diagonal, Tridiagonal])
+def test_shifted_systems_are_solved(form):
+    X, Y = draw("dependent", (30, 40), seed=0)
+    gram = X @ X.T
+    lambdas = np.array([100, 1, 0.01])
+    reduced = form(gram)
+    found = reduced.rotate_back(reduced.solve(reduced.rotate(Y.T), lambdas))
+    expected = [np.linalg.solve(gram + lam * np.eye(30), Y).T for lam in lambdas]
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+    np.testing.assert_allclose(reduced.spectrum[::-1], np.linalg.svdvals(X) ** 2, atol=1e-9)
+
+
+@pytest.mark.parametrize("design", ["gaussian", "blank", "dependent", "repeated_rows", "offset"])
+@pytest.mark.parametrize(
+    ("shape", "points"), [((210, 300), 12), ((300, 210), 12), ((210, 220), 90)]
+)
+def test_ridge_on_a_large_gram_matrix(design, shape, points):
+    X, Y = draw(design, shape, seed=1)
+    lambdas = grid(X, Y, "l2", points, decades=8)
+    assert worst_gap(X, Y, ridge.by_gram(X, Y, lambdas, 1), "l2", lambdas) <= 1e-8
+
+
+@pytest.mark.parametrize(
+    ("penalty", "shape", "method"),
+    [
+        ("l2", (30, 45), 0),
+        ("l2", (45, 30), 0),
+        ("l1", (30, 45), 0),
+        ("l1", (45, 30), 0),
+        ("l1", (30, 100), 1),
+        ("linf", (30, 45), 0),
+        ("linf", (30, 100), 0),
+        ("linf", (30, 45), 1),
+    ],
+)
+def test_a_program_that_is_reused_solves_each_class_and_lambda(monkeypatch, penalty, shape, method):
+    X, Y = draw("gaussian", shape, seed=2)
+    X *= 7
+    lambdas = grid(X, Y, penalty, 4, decades=1.5)[1:]
+    exact = solve_path(X, Y, penalty, lambdas).weights
+    monkeypatch.setattr(type(PENALTIES[penalty]), "polish", lambda self, X, y, w, lam: w)
+    found = convex.methods(PENALTIES[penalty])[method](X, Y, lambdas, 1)
+    np.testing.assert_allclose(X @ found, X @ exact, atol=0.01)
+    value = PENALTIES[penalty].value
+    np.testing.assert_allclose(value(found), value(exact), rtol=0.01, atol=1e-5)
