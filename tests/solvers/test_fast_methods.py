@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from onebit.solvers import convex, ridge, solve_path
+from onebit.solvers import convex, homotopy, linf_path, ridge, solve_path
 from onebit.solvers.penalties import PENALTIES
 from onebit.solvers.shifted import Diagonal, Tridiagonal
-from solvers.designs import draw, grid, worst_gap
+from solvers.designs import DESIGNS, draw, grid, worst_gap
 
 
 @pytest.mark.parametrize("form", [Diagonal, Tridiagonal])
@@ -54,3 +54,23 @@ def test_a_program_that_is_reused_solves_each_class_and_lambda(monkeypatch, pena
     np.testing.assert_allclose(X @ found, X @ exact, atol=0.01)
     value = PENALTIES[penalty].value
     np.testing.assert_allclose(value(found), value(exact), rtol=0.01, atol=1e-5)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_linf_goes_on_in_single_precision_or_hands_back(monkeypatch, design):
+    monkeypatch.setattr(homotopy, "_MANY_FREE", 5)
+    solved = []
+    follow = linf_path.follow
+
+    def counted(*arguments):
+        solved.append(follow(*arguments))
+        return solved[-1]
+
+    monkeypatch.setattr(linf_path, "follow", counted)
+    X, Y = draw(design, (60, 90), seed=3)
+    lambdas = grid(X, Y[:, :1], "linf", 15)
+    W = homotopy.Linf().by_gram(X, Y[:, :1], lambdas, 1)
+    assert worst_gap(X, Y[:, :1], W, "linf", lambdas) <= 1e-8
+    if design == "gaussian":
+        in_double, in_single = solved
+        assert in_single > in_double

@@ -31,6 +31,7 @@ MAX_SEGMENTS = 40
 _DEPENDENT = 1e-12
 # Updates of `solved` lose too many digits to a column with less than this share of its own.
 _FRAGILE = 1e-5
+_CACHE_LINE = 64  # bytes
 # These stand for 0 and −1 (no index). Given a literal, Numba would compile a kernel a second time.
 ZERO = cast(int, np.int64(0))
 NONE = cast(int, np.int64(-1))
@@ -56,24 +57,39 @@ class Work(NamedTuple):
     g: Floats  # `linf`: G·sign, the columns' products with the boundary's; `l1`: scratch
     tolerance: Floats  # how far c may stray
     negligible: Floats  # a change of weight too small to show in c
+    most_free: int  # `linf` stops after the first μ at which more columns are free
 
 
-def allocate(d: int) -> Work:
-    """Scratch space for d columns, in one block of memory. A cache line holds 8 numbers."""
-    # A row takes an odd number of cache lines, or rows would evict each other from the cache.
-    lines = (d + 7) // 8
+def allocate(d: int, precision: type = np.float64) -> Work:
+    """Scratch space for d columns. T, the panel and `scratch` have the given `precision`."""
+    vectors = _aligned_rows(12, d, np.float64)
+    vectors[:] = 0.0
+    rows = _aligned_rows(2 * d + 8, d, precision)
+    scratch = rows[:2]
+    scratch[:] = 0.0
+    T = rows[2 : d + 5]
+    panel = rows[d + 5 :]
+    indices = np.zeros((3, d), dtype=np.int64)
+    return Work(T, panel, vectors[:2], scratch, *indices, *vectors[2:], most_free=d)
+
+
+def _aligned_rows(count: int, d: int, precision: type) -> Floats:
+    """Each row starts a cache line and takes an odd number, or rows would evict each other."""
+    size = np.dtype(precision).itemsize
+    line = _CACHE_LINE // size
+    lines = (d + line - 1) // line
     if lines % 2 == 0:
         lines += 1
-    width = 8 * lines
-    memory = np.empty((2 * d + 20) * width + 8)
-    aligned = -memory.ctypes.data % 64 // 8  # the first entry that starts a cache line
-    rows = memory[aligned : aligned + len(memory) - 8].reshape(-1, width)
-    vectors = rows[:14]
-    T = rows[14 : d + 17]
-    panel = rows[d + 17 :]
-    vectors[:] = 0.0
-    indices = np.zeros((3, d), dtype=np.int64)
-    return Work(T, panel, vectors[:2], vectors[2:4], *indices, *vectors[4:])
+    entries = count * lines * line
+    memory: Floats = np.empty(entries + line, precision)
+    first = -memory.ctypes.data % _CACHE_LINE // size
+    return memory[first : first + entries].reshape(count, -1)
+
+
+@inlined
+def is_single(work: Work) -> bool:
+    """Whether T is in float32. Steps are then inexact, and further segments refine them."""
+    return work.T.itemsize == 4
 
 
 @inlined
@@ -130,7 +146,7 @@ def track_candidates(m: int, q: int, work: Work) -> None:
     for j in range(m):
         x[j] = work.step[uint64(work.order[j])]
     for i in range(0, q, 4):
-        a = b = c = d = 0.0
+        a = b = c = d = x.dtype.type(0)
         for j in range(m):
             a += panel[i, j] * x[j]
             b += panel[i + 1, j] * x[j]
@@ -152,7 +168,7 @@ def solve(vector: Floats, m: int, out: Floats, work: Work) -> float:
     for j in range(_padded(m)):
         out[j] = 0.0
     for i in range(0, m - 3, 4):
-        a = b = c = d = 0.0
+        a = b = c = d = x.dtype.type(0)
         for j in range(_padded(i + 1)):
             a += T[i, j] * x[j]
             b += T[i + 1, j] * x[j]
@@ -251,8 +267,8 @@ def fix_column(work: Work, m: int, q: int, at: int) -> bool:
     gathered = T[at, at]
     for i in range(at + 1, m):
         radius = np.sqrt(gathered**2 + T[i, at] ** 2)
-        cos = gathered / radius
-        sin = T[i, at] / radius
+        cos = T.dtype.type(gathered / radius)
+        sin = T.dtype.type(T[i, at] / radius)
         gathered = radius
         for j in range(at):
             a, b = dropped[j], T[i, j]

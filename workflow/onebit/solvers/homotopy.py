@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
 from onebit.solvers import l1_path, linf_path
-from onebit.solvers.basis import EPS, allocate
+from onebit.solvers.basis import EPS, Work, allocate
 from onebit.solvers.least_norm import Gram, least_norm
 from onebit.solvers.method import Method, WeightedSolver
 from onebit.solvers.threads import share_out
@@ -18,6 +18,7 @@ from onebit.solvers.threads import share_out
 _MAX_ROUNDS = 200
 _LARGEST_SPARE = 2048
 _NESTED = 9  # a large working set has one column in so many
+_MANY_FREE = 1000  # the factor of more free columns than this outgrows the processor's cache
 
 
 class _Stride(NamedTuple):
@@ -27,6 +28,16 @@ class _Stride(NamedTuple):
     now: float
     mu: float
     accuracy: float  # the error allowed in each c, relative to μ
+
+
+class _Path(NamedTuple):
+    """The path of one class on a Gram matrix, from μ_max down through `mus`."""
+
+    G: Floats
+    b: Floats
+    y_norm: float
+    mu_max: float
+    mus: Floats
 
 
 class _Status(NamedTuple):
@@ -46,7 +57,7 @@ class _Point(NamedTuple):
 class Homotopy(ABC):
     """Here μ = λ/2, b = Xᵀy and c = Xᵀ(y − Xw)."""
 
-    follow: Callable[..., None]
+    follow: Callable[..., object]
     dual_order: float  # μ_max is this norm of b
     stride: float  # the least ratio of one μ to the last, for c to say what may be freed next
 
@@ -105,19 +116,23 @@ class Homotopy(ABC):
         mus = lambdas / 2
         starts = self._mu_max(B)
         y_norms = np.linalg.norm(Y, axis=0)
-        accuracy = self.accuracy(d)
         W = np.empty((k, len(mus), d))
 
         def run(labels: range) -> None:
             work = allocate(d)
             C = np.empty((len(mus), d))
             for i in labels:
-                w = np.zeros(d)
-                self.follow(G, B[i], y_norms[i], accuracy, starts[i], mus, w, W[i], C, work)
+                self.whole_path(_Path(G, B[i], y_norms[i], starts[i], mus), W[i], C, work)
                 self.choose(W[i], C, G.diagonal(), Gram(G, formed=True))
 
         share_out(run, k, threads)
         return W.transpose(1, 2, 0)
+
+    def whole_path(self, path: _Path, W: Floats, C: Floats, work: Work) -> None:
+        """Fill W and C (L, d) with w and c at each μ."""
+        G, b, y_norm, mu_max, mus = path
+        d = len(b)
+        self.follow(G, b, y_norm, self.accuracy(d), mu_max, mus, np.zeros(d), W, C, work)
 
     def resume(self, G: Floats, b: Floats, mu: float, start: Floats) -> Floats:
         """The minimiser at μ, reached from any `start`, to the accuracy that a theory needs."""
@@ -256,6 +271,30 @@ class Linf(Homotopy):
     follow = staticmethod(linf_path.follow)
     dual_order = 1
     stride = 0.7
+
+    def whole_path(self, path: _Path, W: Floats, C: Floats, work: Work) -> None:
+        """Reading a large factor takes most of the time, so it is kept in single precision.
+
+        w and c stay in double precision, and meet the same tolerance.
+        """
+        G, b, y_norm, mu_max, mus = path
+        d = len(b)
+        accuracy = self.accuracy(d)
+
+        def go_on(done: int, work: Work) -> int:
+            w = W[done - 1].copy() if done else np.zeros(d)
+            now = min(mus[done - 1], mu_max) if done else mu_max
+            rest = slice(done, None)
+            solved = linf_path.follow(
+                G, b, y_norm, accuracy, now, mus[rest], w, W[rest], C[rest], work
+            )
+            return done + solved
+
+        done = go_on(0, work._replace(most_free=_MANY_FREE))
+        if done < len(mus):
+            done = go_on(done, allocate(d, np.float32))
+        if done < len(mus):
+            go_on(done, work)
 
     def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:
         least_norm(W, C, squares, gram, vertices=True)

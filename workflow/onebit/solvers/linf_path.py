@@ -27,6 +27,7 @@ from onebit.solvers.basis import (
     fix_column,
     free_column,
     is_dependent,
+    is_single,
     jitter,
     set_tolerance,
     share_to_bound,
@@ -37,6 +38,10 @@ from onebit.solvers.basis import (
 
 _STEPS_A_COLUMN = 50  # a segment stops after so many breakpoints, and the next one goes on
 _MASS_DROP = 1e-3  # g is summed afresh once the boundary has shrunk to this share of its peak
+# Past any of these limits, single precision gives up.
+_SINGLE_SEGMENTS = 16
+_SINGLE_STEPS_A_COLUMN = 3
+_SINGLE_PIVOT = 1e-5  # as a share of the column's squared norm
 
 
 @kernel
@@ -51,10 +56,11 @@ def follow(
     W: Floats,
     C: Floats,
     work: Work,
-) -> None:
+) -> int:
     """From w, the solution at μ = `start`, fill W and C with w and c at the descending `mus`.
 
-    Entries of w past the width of W stay on the boundary, whatever their c.
+    Entries of w past the width of W stay on the boundary, whatever their c. Return how many μ
+    were solved: all, unless `work.most_free` was passed or single precision gave up.
     """
     sign = work.sign
     c = work.c
@@ -63,6 +69,7 @@ def follow(
     movable = W.shape[1]
     t, m = _factor_start(G, w, work)
     summed_at = np.inf
+    usual_segments = _SINGLE_SEGMENTS // 2 if is_single(work) else 2
     for point in range(len(mus)):
         mu = mus[point]
         # The first segment reaches μ; any others repair drift, or a column that was no candidate.
@@ -72,7 +79,7 @@ def follow(
                 m = 0
                 start = _restart_at_zero(b, w, movable, work)
             if segment > 0 or point == 0 or t == 0:
-                if mu < summed_at / 4 or segment > 2 or t == 0:
+                if mu < summed_at / 4 or segment > usual_segments or t == 0:
                     _sum_boundary(G, work)
                     summed_at = mu
                 fit_free_columns(G, w, m, work)
@@ -81,7 +88,9 @@ def follow(
             set_tolerance(w, y_norm, accuracy * mu, segment, work)
             if _is_optimal(mu, t, d, movable, work):
                 break
-            m, t = _segment(G, start, mu, w, t, m, movable, work)
+            m, t, is_sound = _segment(G, start, mu, w, t, m, movable, work)
+            if is_single(work) and (not is_sound or segment == _SINGLE_SEGMENTS):
+                return point
             start = mu
             for j in range(d):
                 if sign[j] != 0:
@@ -91,6 +100,9 @@ def follow(
         for j in range(movable):
             W[point, j] = w[j]
             C[point, j] = c[j]
+        if m > work.most_free:
+            return point + 1
+    return len(mus)
 
 
 @inlined
@@ -186,8 +198,11 @@ def _solve_afresh(m: int, work: Work) -> None:
 @inlined
 def _segment(
     G: Floats, start: float, mu: float, w: Floats, t: float, m: int, movable: int, work: Work
-) -> tuple[int, float]:
-    """Go from the solution at `start` to that at μ, changing the free set at each breakpoint."""
+) -> tuple[int, float, bool]:
+    """Go from the solution at `start` to that at μ, changing the free set at each breakpoint.
+
+    Return m and t, and whether it got there with pivots that the precision of T can resolve.
+    """
     sign = work.sign
     c = work.c
     g = work.g
@@ -203,7 +218,8 @@ def _segment(
     newest_side = 0.0
     dependent = False
     accurate = False
-    for _ in range(_STEPS_A_COLUMN * d + 100):
+    steps = _SINGLE_STEPS_A_COLUMN if is_single(work) else _STEPS_A_COLUMN
+    for _ in range(steps * d + 100):
         if not accurate:
             _solve_afresh(m, work)
             accurate = True
@@ -218,7 +234,7 @@ def _segment(
         excess *= 1 - share
         _advance(share, w, z, m, q, work)
         if t < 0 or (leaving < 0 and entering < 0):
-            break
+            return m, t, True
 
         if entering >= 0:
             j = work.candidates[entering]
@@ -226,7 +242,10 @@ def _segment(
             newest_side = sign[j]
             sign_change = -sign[j]
             w[j] = sign[j] * t
-            dependent = _pivot_in(G, entering, z, u, m, q, work)
+            pivot = _pivot_in(G, entering, z, u, m, q, work)
+            if is_single(work) and not pivot > _SINGLE_PIVOT * work.squares[j]:
+                break
+            dependent = is_dependent(pivot, work.squares[j])
             m += 1
             q -= 1
             fixed -= 1
@@ -257,7 +276,7 @@ def _segment(
             accurate = False
             _, mass, _ = _measure_boundary(d, movable, work)
             peak = mass
-    return m, t
+    return m, t, False
 
 
 @inlined
@@ -372,15 +391,15 @@ def _advance(share: float, w: Floats, z: Floats, m: int, q: int, work: Work) -> 
 
 
 @inlined
-def _pivot_in(G: Floats, slot: int, z: Floats, u: Floats, m: int, q: int, work: Work) -> bool:
-    """Free the candidate in `slot`, and return whether its column is dependent."""
+def _pivot_in(G: Floats, slot: int, z: Floats, u: Floats, m: int, q: int, work: Work) -> float:
+    """Free the candidate in `slot`, and return its pivot."""
     j = work.candidates[slot]
     pivot = factor_column(G, j, m, work)
     extend(z, unexplained(work.c[j], z, m, work), m, work)
     extend(u, unexplained(work.g[j], u, m, work), m, work)
     u[m] -= work.sign[j]
     free_column(G, work, m, q, slot)
-    return is_dependent(pivot, work.squares[j])
+    return pivot
 
 
 @inlined
