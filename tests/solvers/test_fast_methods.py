@@ -1,9 +1,13 @@
 """The fastest methods on their own, since a fallback would hide their faults."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
-from onebit.solvers import convex, homotopy, linf_path, ridge, solve_path
+from onebit.common.locations import MNIST_SUBSET
+from onebit.datasets.mnist import Mnist
+from onebit.solvers import convex, homotopy, least_norm, linf_path, ridge, solve_path
 from onebit.solvers.penalties import PENALTIES
 from onebit.solvers.shifted import Diagonal, Tridiagonal
 from solvers.designs import DESIGNS, draw, grid, worst_gap
@@ -74,3 +78,26 @@ def test_linf_goes_on_in_single_precision_or_hands_back(monkeypatch, design):
     if design == "gaussian":
         in_double, in_single = solved
         assert in_single > in_double
+
+
+@pytest.mark.parametrize(("decades", "needs_gram"), [(0.3, False), (1.9, True)])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_gram_matrix_takes_over_once_many_columns_are_free(
+    monkeypatch, decades, needs_gram, threads
+):
+    X, Y = draw("gaussian", (600, 2100), seed=4)
+    lambdas = grid(X, Y, "l1", 4, decades)
+    by_gram = Mock(wraps=homotopy.L1().by_gram)
+    monkeypatch.setattr(homotopy.L1, "by_gram", by_gram)
+    W = homotopy.L1().fastest(X, Y, lambdas, threads)
+    assert worst_gap(X, Y, W, "l1", lambdas) <= 1e-8
+    assert by_gram.called == needs_gram
+
+
+def test_rare_features_give_the_least_norm_that_a_whole_search_gives(monkeypatch):
+    X, Y, _ = Mnist(c=0.4).block(0, [0], [MNIST_SUBSET]).trials[0].problem()
+    lambdas = [100, 1, 0.01]
+    found = solve_path(X, Y[:, :2], "linf", lambdas).weights
+    monkeypatch.setattr(least_norm, "_SHORT", 1)
+    expected = solve_path(X, Y[:, :2], "linf", lambdas).weights
+    np.testing.assert_allclose(found, expected, atol=1e-7)

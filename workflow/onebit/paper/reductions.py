@@ -1,6 +1,6 @@
 """The problems by which the proofs replace eq. 11, solved for two classes beside the real one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,9 @@ from onebit.datasets.mixture import Mixture, draw_means
 from onebit.metrics import margin_of, q_k
 from onebit.paper.experiments import MIXTURES
 from onebit.solvers import solve_path
+from onebit.solvers.certificate import TOLERANCE, certify
+from onebit.solvers.solve import Solution, pose
+from onebit.theory.dual import solve_columns
 
 Problem = tuple[Floats, Floats]
 Row = dict[str, str | float]
@@ -63,15 +66,36 @@ def reduction_rows(seed: int) -> Iterator[Row]:
         yield from _solved("lemma", "reduced", problems["reduced"], means, _LEMMA_LAMBDAS)
     for _ in range(_SANDWICH_TRIALS):
         means, problems = reduced_problems(_SANDWICH, rng)
-        for name, problem in problems.items():
-            yield from _solved("sandwich", name, problem, means, _SANDWICH_LAMBDAS)
+        yield from _solved("sandwich", "reduced", problems["reduced"], means, _SANDWICH_LAMBDAS)
+        for name in ("upper", "lower"):
+            yield from _solved(
+                "sandwich", name, problems[name], means, _SANDWICH_LAMBDAS, solve_bound
+            )
+
+
+def solve_bound(X: Floats, Y: Floats, penalty: str, lambdas: list[float]) -> Solution:
+    """`solve_path` for eq. 16, where X is F above √ρ·I, so the dual has only k + 2 unknowns."""
+    d = X.shape[1]
+    grid = np.array(lambdas, dtype=float)
+    shape = (len(grid), Y.shape[1])
+    rho = np.full(shape, X[-1, -1] ** 2)
+    W = solve_columns(X[:-d], np.zeros((*shape, d)), Y[:-d].T.copy(), rho, grid, penalty).mT
+    objective, gap = certify(pose(X, Y, penalty), W, grid)
+    if np.abs(gap).max() <= TOLERANCE["path"]:
+        return Solution(W, gap, objective)
+    return solve_path(X, Y, penalty, lambdas)
 
 
 def _solved(
-    check: str, name: str, problem: Problem, means: Floats, grids: dict[str, list[float]]
+    check: str,
+    name: str,
+    problem: Problem,
+    means: Floats,
+    grids: dict[str, list[float]],
+    solve: Callable[[Floats, Floats, str, list[float]], Solution] = solve_path,
 ) -> Iterator[Row]:
     for penalty, lambdas in grids.items():
-        solution = solve_path(*problem, penalty, lambdas)
+        solution = solve(*problem, penalty, lambdas)
         for lam, W, objective in zip(lambdas, solution.weights, solution.objective, strict=True):
             yield {
                 "check": check,

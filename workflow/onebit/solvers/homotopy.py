@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +20,14 @@ _MAX_ROUNDS = 200
 _LARGEST_SPARE = 2048
 _NESTED = 9  # a large working set has one column in so many
 _MANY_FREE = 1000  # the factor of more free columns than this outgrows the processor's cache
+# Working sets are tried in place of the Gram matrix past these sizes, down to this share of λ_max.
+_MANY_COLUMNS = 2000
+_COLUMNS_A_SOLUTION = 40
+_SHALLOW = 0.01
+
+
+class _TooManyFreeError(Exception):
+    """The working sets have grown too large to be cheaper than the Gram matrix."""
 
 
 class _Stride(NamedTuple):
@@ -97,11 +106,18 @@ class Homotopy(ABC):
         n, d = X.shape
         if d > max(4 * n, 400):
             return self.by_working_sets(X, Y, lambdas, threads)
-        # One large λ brings few columns into play, which is cheaper than the whole Gram matrix.
-        if self.gram is None and len(lambdas) == 1 and d > 100 * Y.shape[1]:
+        # A few large λ bring few columns into play, which is cheaper than the whole Gram matrix.
+        k = Y.shape[1]
+        is_one = len(lambdas) == 1 and d > 100 * k
+        are_few = d > max(_MANY_COLUMNS, _COLUMNS_A_SOLUTION * k * len(lambdas))
+        if self.gram is None and (is_one or are_few):
+            least = lambdas[-1] / 2
             mu_max = self._mu_max(Y.T @ X).max()
-            if lambdas[0] / 2 >= self.stride * mu_max:
+            if is_one and least >= self.stride * mu_max:
                 return self.by_working_sets(X, Y, lambdas, threads)
+            if are_few and least >= _SHALLOW * mu_max:
+                with suppress(_TooManyFreeError):
+                    return self.by_working_sets(X, Y, lambdas, threads, most_free=d // 8)
         return self.by_gram(X, Y, lambdas, threads)
 
     def _mu_max(self, b: Floats) -> Floats:
@@ -147,7 +163,9 @@ class Homotopy(ABC):
             self.follow(G, b, y_norm, accuracy, now, mus, start.copy(), W, C, allocate(d))
         return np.asarray(W[0])
 
-    def by_working_sets(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+    def by_working_sets(
+        self, X: Floats, Y: Floats, lambdas: Floats, threads: int, most_free: int | None = None
+    ) -> Floats:
         """Needs no d × d matrix, and corrects round-off in the Gram matrix against X itself."""
         n, d = X.shape
         norms = np.sqrt(np.einsum("nd,nd->d", X, X))
@@ -169,6 +187,8 @@ class Homotopy(ABC):
                         stride = _Stride(y, now, max(mu, now * ratio), self.accuracy(d))
                         at = self._descend(stride, columns, norms, d, at)
                         now = stride.mu
+                        if most_free and self.status(at.w, at.c, now).free.sum() > most_free:
+                            raise _TooManyFreeError
                     W[i, point] = at.w
                     C[point] = at.c
                 self.choose(W[i], C, norms**2, Gram(columns.T))

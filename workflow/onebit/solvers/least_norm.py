@@ -18,6 +18,7 @@ _NULL = 1e-13  # the pivot of a unit column that depends on others
 _ZERO = 1e-10  # a weight this small beside the boundary has only round-off for a sign
 _SLACK = 1e-9  # the round-off allowed in a null vector, and in a bound of ±1
 _MINOR = 1e-3  # a column with a smaller part in the null space is left out at first
+_SHORT = 0.2  # the share of the columns, by their norm, that is searched before the rest
 _MANY_DEPENDENCES = 64  # from so many, it pays to split them into independent blocks
 
 Block = tuple[Integers, Floats]  # some columns, and an orthonormal basis of their null space
@@ -67,7 +68,11 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
     for point in np.flatnonzero(may_move)[::-1]:
         blocks = search(movable[point] & known)
         if not vertices or _dimension(blocks) < ties[point]:
-            whole = search(movable[point])
+            # Rare features depend on each other most often, and they have the shortest columns.
+            likely = movable[point] & (known | tied[point] | _is_short(squares))
+            whole = search(likely) if vertices else []
+            if not vertices or _dimension(whole) < ties[point]:
+                whole = search(movable[point])
             # Round-off in nearly equal columns gives every other column a small part in the null
             # space. Leave those out, unless the null space then shrinks.
             for least in (_MINOR, 0):
@@ -85,6 +90,10 @@ def least_norm(W: Floats, C: Floats, squares: Floats, gram: Gram, vertices: bool
             if np.all(np.abs(gram.times(moved, shortest - w[moved])) <= noise[point]):
                 w[moved] = shortest
     W[np.abs(W) < _ZERO * t] = 0.0
+
+
+def _is_short(squares: Floats) -> NDArray[np.bool_]:
+    return np.asarray(squares <= np.quantile(squares[squares > 0], _SHORT))
 
 
 def _dimension(blocks: list[Block]) -> int:
