@@ -151,6 +151,8 @@ class Project:
         return [
             *(sys.executable, "-P", "-m", "snakemake", *arguments),
             *(("--cores", str(cores)) if cores else ()),
+            # Snakemake outlives its last job by one span, and the profile's is longer.
+            *("--max-jobs-per-timespan", "100/1s"),
             *("--snakefile", self.snakefile, "--configfile", self.config),
         ]
 
