@@ -124,6 +124,17 @@ def measure(solve, problem, lambdas, cap):
         child.join()
 
 
+def gram_seconds(X):
+    """A yardstick for a whole path: one product that forms the smaller Gram matrix."""
+    tall = X if len(X) >= X.shape[1] else X.T
+    times = []
+    while sum(times) < 0.2 and len(times) < 200:
+        start = time.process_time()
+        tall.T @ tall
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def start_up_seconds():
     """CPU time of a first l1 and linf solve in a new process: compiling, then from the cache."""
     script = (
@@ -151,6 +162,8 @@ def run(loss, cases, penalties, names):
         case = (CASES | OPTIONAL)[label]
         X, Y = case.draw()
         (n, d), k = X.shape, Y.shape[1]
+        gram = gram_seconds(X)
+        print(f"{label:18}{'one Gram product':32}{gram:9.6f} s")
         for penalty, name, solve in solvers:
             lambdas = grid(X, Y, penalty, loss, case.single)
             timed = 1 if name in SAMPLED else k
@@ -166,6 +179,7 @@ def run(loss, cases, penalties, names):
                 **{"case": label, "n": n, "d": d, "k": k, "lambdas": len(lambdas)},
                 **{"penalty": penalty, "solver": name, "classes_timed": timed, "status": status},
                 **{"seconds": seconds, "times_ours": seconds / own, "worst_gap": gap},
+                "gram_seconds": gram,
             }
 
 

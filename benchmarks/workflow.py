@@ -1,6 +1,7 @@
-"""Times the workflow as users run it, on all cores. Tables go to benchmarks/results/.
+"""Times the workflow as users run it. Tables go to benchmarks/results/.
 
 uv run python benchmarks/workflow.py paper      # the default run, by stage, against a CVXPY loop
+uv run python benchmarks/workflow.py cvxpy      # solver=cvxpy, against the same loop
 uv run python benchmarks/workflow.py overheads  # planning, start-up, tables and classify
 """
 
@@ -8,6 +9,9 @@ import argparse
 import os
 import sys
 import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +24,7 @@ import psutil
 import yaml
 
 from onebit.cache import storage
-from onebit.cache.datasets import first_trial
+from onebit.cache.datasets import first_trial, read_trials
 from onebit.cache.logs import read_log
 from onebit.classifier import CompactClassifier
 from onebit.readers.labelled import read_labelled
@@ -126,6 +130,45 @@ def paper(scratch: Path) -> None:
     save("paper", pd.Series(figures, name="value").rename_axis("figure").reset_index())
 
 
+def programs(folder: Path) -> Iterator[tuple[np.ndarray, np.ndarray, str, float]]:
+    """The arguments of `plain_cvxpy_seconds` for all that the run in this folder solved."""
+    (dataset,) = folder.glob("results/cache/*/dataset.h5")
+    with storage.read(dataset) as data:
+        problems = [trial.problem() for _, trial in read_trials(data)]
+    for path in sorted(dataset.parent.glob("cvxpy/*/weights.h5")):
+        with storage.read(path) as weights:
+            penalty = weights.parameters["penalty"]
+            lambdas = weights["lambdas"]
+        for lam, (X, Y, _) in product(lambdas, problems):
+            for y in Y.T:
+                yield X, y, penalty, lam
+
+
+def cvxpy(folder: Path, every: int) -> None:
+    """Figures 1 to 3 at two trials. The loop solves one program in `every`, and is scaled up."""
+    options = ["figure1", "figure2", "figure3", "--config", "solver=cvxpy", "trials=2"]
+    before = sum(os.times()[2:4])
+    measured(folder, ONEBIT, "run", "--cores", "1", *options)
+    whole = sum(os.times()[2:4]) - before
+    logs = folder.glob("results/cache/*/cvxpy/*/solve.log")
+    jobs = [(log.parent.name.split("-")[0], read_log(log).usage.cpu_seconds) for log in logs]
+    timed = [
+        (penalty, plain_cvxpy_seconds(X, y, penalty, lam))
+        for X, y, penalty, lam in islice(programs(folder), 0, None, every)
+    ]
+    loop = pd.DataFrame(timed, columns=["part", "seconds"]).groupby("part")["seconds"]
+    table = pd.DataFrame(
+        {"programs": pd.Series([each[2] for each in programs(folder)]).value_counts()}
+    )
+    table["timed_in_loop"] = loop.size()
+    table["loop_cpu_seconds"] = loop.mean() * table["programs"]
+    table["our_cpu_seconds"] = pd.DataFrame(jobs).groupby(0)[1].sum()
+    table.loc["whole workflow"] = table.sum()
+    table.loc["whole workflow", "our_cpu_seconds"] = whole
+    table["times_faster"] = table["loop_cpu_seconds"] / table["our_cpu_seconds"]
+    save("cvxpy", table.rename_axis("part").reset_index())
+
+
 def overheads(folder: Path) -> None:
     grids = {name: {"from": 1, "to": 1e4, "points": 50} for name in ("l2", "l1", "linf")}
     sweep = {"c": [0, 0.1, 0.2, 0.3], "d": [400, 500, 600, 700, 800]}
@@ -154,11 +197,12 @@ def overheads(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"paper": paper, "overheads": overheads}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=["paper", "cvxpy", "overheads"])
+    parser.add_argument("--every", type=int, default=1, help="cvxpy: time one program in so many")
     arguments = parser.parse_args()
+    parts = {"paper": paper, "cvxpy": partial(cvxpy, every=arguments.every), "overheads": overheads}
     with TemporaryDirectory() as scratch:
         parts[arguments.part](Path(scratch))
