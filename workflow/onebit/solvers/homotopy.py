@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from onebit.common.arrays import Floats, Integers
 from onebit.solvers import l1_path, linf_path
-from onebit.solvers.basis import EPS, allocate
+from onebit.solvers.basis import EPS, Work, allocate
 from onebit.solvers.least_norm import Gram, least_norm
 from onebit.solvers.method import Method, WeightedSolver
 from onebit.solvers.threads import share_out
@@ -18,6 +19,15 @@ from onebit.solvers.threads import share_out
 _MAX_ROUNDS = 200
 _LARGEST_SPARE = 2048
 _NESTED = 9  # a large working set has one column in so many
+_MANY_FREE = 1000  # the factor of more free columns than this outgrows the processor's cache
+# Working sets are tried in place of the Gram matrix past these sizes, down to this share of λ_max.
+_MANY_COLUMNS = 2000
+_COLUMNS_A_SOLUTION = 40
+_SHALLOW = 0.01
+
+
+class _TooManyFreeError(Exception):
+    """The working sets have grown too large to be cheaper than the Gram matrix."""
 
 
 class _Stride(NamedTuple):
@@ -27,6 +37,16 @@ class _Stride(NamedTuple):
     now: float
     mu: float
     accuracy: float  # the error allowed in each c, relative to μ
+
+
+class _Path(NamedTuple):
+    """The path of one class on a Gram matrix, from μ_max down through `mus`."""
+
+    G: Floats
+    b: Floats
+    y_norm: float
+    mu_max: float
+    mus: Floats
 
 
 class _Status(NamedTuple):
@@ -46,7 +66,7 @@ class _Point(NamedTuple):
 class Homotopy(ABC):
     """Here μ = λ/2, b = Xᵀy and c = Xᵀ(y − Xw)."""
 
-    follow: Callable[..., None]
+    follow: Callable[..., object]
     dual_order: float  # μ_max is this norm of b
     stride: float  # the least ratio of one μ to the last, for c to say what may be freed next
 
@@ -86,11 +106,18 @@ class Homotopy(ABC):
         n, d = X.shape
         if d > max(4 * n, 400):
             return self.by_working_sets(X, Y, lambdas, threads)
-        # One large λ brings few columns into play, which is cheaper than the whole Gram matrix.
-        if self.gram is None and len(lambdas) == 1 and d > 100 * Y.shape[1]:
+        # A few large λ bring few columns into play, which is cheaper than the whole Gram matrix.
+        k = Y.shape[1]
+        is_one = len(lambdas) == 1 and d > 100 * k
+        are_few = d > max(_MANY_COLUMNS, _COLUMNS_A_SOLUTION * k * len(lambdas))
+        if self.gram is None and (is_one or are_few):
+            least = lambdas[-1] / 2
             mu_max = self._mu_max(Y.T @ X).max()
-            if lambdas[0] / 2 >= self.stride * mu_max:
+            if is_one and least >= self.stride * mu_max:
                 return self.by_working_sets(X, Y, lambdas, threads)
+            if are_few and least >= _SHALLOW * mu_max:
+                with suppress(_TooManyFreeError):
+                    return self.by_working_sets(X, Y, lambdas, threads, most_free=d // 8)
         return self.by_gram(X, Y, lambdas, threads)
 
     def _mu_max(self, b: Floats) -> Floats:
@@ -105,19 +132,23 @@ class Homotopy(ABC):
         mus = lambdas / 2
         starts = self._mu_max(B)
         y_norms = np.linalg.norm(Y, axis=0)
-        accuracy = self.accuracy(d)
         W = np.empty((k, len(mus), d))
 
         def run(labels: range) -> None:
             work = allocate(d)
             C = np.empty((len(mus), d))
             for i in labels:
-                w = np.zeros(d)
-                self.follow(G, B[i], y_norms[i], accuracy, starts[i], mus, w, W[i], C, work)
+                self.whole_path(_Path(G, B[i], y_norms[i], starts[i], mus), W[i], C, work)
                 self.choose(W[i], C, G.diagonal(), Gram(G, formed=True))
 
         share_out(run, k, threads)
         return W.transpose(1, 2, 0)
+
+    def whole_path(self, path: _Path, W: Floats, C: Floats, work: Work) -> None:
+        """Fill W and C (L, d) with w and c at each μ."""
+        G, b, y_norm, mu_max, mus = path
+        d = len(b)
+        self.follow(G, b, y_norm, self.accuracy(d), mu_max, mus, np.zeros(d), W, C, work)
 
     def resume(self, G: Floats, b: Floats, mu: float, start: Floats) -> Floats:
         """The minimiser at μ, reached from any `start`, to the accuracy that a theory needs."""
@@ -132,7 +163,9 @@ class Homotopy(ABC):
             self.follow(G, b, y_norm, accuracy, now, mus, start.copy(), W, C, allocate(d))
         return np.asarray(W[0])
 
-    def by_working_sets(self, X: Floats, Y: Floats, lambdas: Floats, threads: int) -> Floats:
+    def by_working_sets(
+        self, X: Floats, Y: Floats, lambdas: Floats, threads: int, most_free: int | None = None
+    ) -> Floats:
         """Needs no d × d matrix, and corrects round-off in the Gram matrix against X itself."""
         n, d = X.shape
         norms = np.sqrt(np.einsum("nd,nd->d", X, X))
@@ -154,6 +187,8 @@ class Homotopy(ABC):
                         stride = _Stride(y, now, max(mu, now * ratio), self.accuracy(d))
                         at = self._descend(stride, columns, norms, d, at)
                         now = stride.mu
+                        if most_free and self.status(at.w, at.c, now).free.sum() > most_free:
+                            raise _TooManyFreeError
                     W[i, point] = at.w
                     C[point] = at.c
                 self.choose(W[i], C, norms**2, Gram(columns.T))
@@ -256,6 +291,30 @@ class Linf(Homotopy):
     follow = staticmethod(linf_path.follow)
     dual_order = 1
     stride = 0.7
+
+    def whole_path(self, path: _Path, W: Floats, C: Floats, work: Work) -> None:
+        """Reading a large factor takes most of the time, so it is kept in single precision.
+
+        w and c stay in double precision, and meet the same tolerance.
+        """
+        G, b, y_norm, mu_max, mus = path
+        d = len(b)
+        accuracy = self.accuracy(d)
+
+        def go_on(done: int, work: Work) -> int:
+            w = W[done - 1].copy() if done else np.zeros(d)
+            now = min(mus[done - 1], mu_max) if done else mu_max
+            rest = slice(done, None)
+            solved = linf_path.follow(
+                G, b, y_norm, accuracy, now, mus[rest], w, W[rest], C[rest], work
+            )
+            return done + solved
+
+        done = go_on(0, work._replace(most_free=_MANY_FREE))
+        if done < len(mus):
+            done = go_on(done, allocate(d, np.float32))
+        if done < len(mus):
+            go_on(done, work)
 
     def choose(self, W: Floats, C: Floats, squares: Floats, gram: Gram) -> None:
         least_norm(W, C, squares, gram, vertices=True)
