@@ -27,7 +27,7 @@ class Case(NamedTuple):
         deviation[deviation == 0] = 1
         return (self.X - mean) / deviation, (self.X_test - mean) / deviation
 
-    def sample(self, rows: np.ndarray) -> "Case":
+    def sample(self, rows: np.ndarray) -> Case:
         return self._replace(X=self.X[rows], y=self.y[rows], truth=self.truth[rows])
 
 

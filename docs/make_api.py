@@ -116,7 +116,7 @@ class Entry:
         )
 
     @property
-    def methods(self) -> list["Entry"]:
+    def methods(self) -> list[Entry]:
         return [
             Entry(self.module, f"{self.name}.{method}", getattr(self.value, method))
             for method in METHODS.get(self.name, [])

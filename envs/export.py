@@ -14,7 +14,9 @@ def environment() -> str:
     # Jobs run without Snakemake.
     command += ["--prune", "snakemake", "--prune", "snakemake-executor-plugin-slurm"]
     pins = subprocess.check_output(command, cwd=ENVIRONMENT.parent, text=True).splitlines()
-    content = {"channels": ["conda-forge"], "dependencies": ["python=3.11", "pip", {"pip": pins}]}
+    version = (ENVIRONMENT.parents[1] / ".python-version").read_text().strip()
+    dependencies = [f"python={version}", "pip", {"pip": pins}]
+    content = {"channels": ["conda-forge"], "dependencies": dependencies}
     return "# Made from uv.lock by envs/export.py.\n" + yaml.safe_dump(content, width=200)
 
 

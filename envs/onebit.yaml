@@ -2,15 +2,14 @@
 channels:
 - conda-forge
 dependencies:
-- python=3.11
+- python=3.14
 - pip
 - pip:
   - annotated-types==0.9.0
   - cffi==2.1.1
   - clarabel==0.11.1
   - cloudpickle==3.1.3
-  - contourpy==1.3.3 ; python_full_version < '3.12'
-  - contourpy==1.4.0 ; python_full_version >= '3.12'
+  - contourpy==1.4.0
   - cvxpy==1.10.0
   - cycler==0.12.1
   - et-xmlfile==2.0.0
@@ -25,29 +24,26 @@ dependencies:
   - matplotlib==3.11.2
   - narwhals==2.31.0
   - numba==0.68.1
-  - numpy==2.4.6 ; python_full_version < '3.12'
-  - numpy==2.5.5 ; python_full_version >= '3.12'
+  - numpy==2.5.5
   - openpyxl==3.1.5
   - osqp==1.1.3
   - packaging==25.0
   - pandas==3.1.2
-  - pillow==13.0.0
+  - pillow==13.1.0
   - piqp==0.8.2
   - platformdirs==4.16.0
   - psutil==7.2.2
   - pyarrow==27.0.0
-  - pycparser==3.12 ; implementation_name != 'PyPy'
+  - pycparser==3.13 ; implementation_name != 'PyPy'
   - pydantic==2.14.4
   - pydantic-core==2.50.5
   - pyparsing==3.3.4
   - python-dateutil==4.0.0
   - pyyaml==6.0.5
   - qdldl==0.1.9.post1
-  - scikit-learn==1.9.1 ; python_full_version < '3.12'
-  - scikit-learn==1.10.0 ; python_full_version >= '3.12'
-  - scipy==1.17.1 ; python_full_version < '3.12'
-  - scipy==1.18.1 ; python_full_version >= '3.12'
-  - scs==3.4.0
+  - scikit-learn==1.10.0
+  - scipy==1.18.1
+  - scs==3.4.1
   - setuptools==84.2.1
   - sparsediffpy==0.10.0
   - threadpoolctl==3.8.0

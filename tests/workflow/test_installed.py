@@ -1,13 +1,12 @@
 """Real experiments outside the checkout: from a wheel, a git URL, a module and conda."""
 
-import os
-import re
 import shutil
 import sys
 
 import pandas as pd
 import pytest
 
+from onebit.cache import storage
 from support import ROOT, Project, code_blocks, copy_checkout, run, study
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
@@ -15,14 +14,14 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
 CONFIG = study({"l2": [1, 10]})
 
 
-def install(source, folder, python=sys.executable):
+def install(source, folder):
     """Into a new environment, at the locked versions so that nothing more is downloaded."""
     pins = folder / "pins.txt"
     run(
         ["uv", "export", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "-o", pins],
         ROOT,
     )
-    run(["uv", "venv", "--python", python, "env"], folder)
+    run(["uv", "venv", "--python", sys.executable, "env"], folder)
     run(["uv", "pip", "install", "--python", "env", "--constraint", pins, source], folder)
     return folder / "env" / "bin"
 
@@ -94,30 +93,15 @@ def test_snakedeploys_template_builds_the_default_target(from_git, repository, e
     assert all((tmp_path / path).exists() for path in project.table("files")["file"])
 
 
-@pytest.fixture(scope="module")
-def newest(tmp_path_factory):
-    """The command `onebit`, under the newest Python."""
-    if not (python := os.environ.get("NEWEST_PYTHON")):
-        pytest.skip("set NEWEST_PYTHON to a Python 3.14")
-    return install(ROOT, tmp_path_factory.mktemp("newest"), python) / "onebit"
-
-
-def test_the_newest_python_gives_the_same_keys_and_results(newest, expected, tmp_path):
-    project = Project(tmp_path / "work", CONFIG)
-    run([newest, "run", "--cores", "2", "--configfile", "my.yaml"], project.folder)
-    assert simulated_errors(project.results) == pytest.approx(expected)
-    assert "Python 3.14" in (project.results / "report.html").read_text()
-    assert project.pending() == {}
-
-
-def test_jobs_run_in_the_conda_environment(newest, expected, tmp_path):
-    """Snakemake's Python and the jobs' differ, and pickle paths under different names."""
+def test_jobs_run_in_the_conda_environment(from_git, expected, tmp_path):
     if not shutil.which("conda"):
         pytest.skip("needs conda on PATH")
     project = Project(tmp_path, CONFIG)
     options = ["--cores", "2", "--sdm", "conda", "--configfile", "my.yaml"]
-    assert "Activating conda environment" in run([newest, "run", *options], tmp_path).stdout
-    report = (project.results / "report.html").read_text()
-    assert "Python 3.11" in report
-    assert "3.14" not in re.search(r"Python [^<]*", report[report.index('id="versions"') :])[0]
+    printed = run([from_git / "onebit", "run", *options], tmp_path).stdout
+    assert "Activating conda environment" in printed
+    # Only the conda environment lacks Snakemake.
+    with storage.read(next(tmp_path.glob("results/cache/*/dataset.h5"))) as file:
+        assert "numpy" in file.versions
+        assert "snakemake" not in file.versions
     assert simulated_errors(project.results) == pytest.approx(expected)

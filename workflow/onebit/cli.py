@@ -36,7 +36,7 @@ def _run(options: list[str]) -> None:
     os.execv(sys.executable, [*command, *map(located, options)])
 
 
-def _read_labelled(given: argparse.Namespace) -> "Labelled":
+def _read_labelled(given: argparse.Namespace) -> Labelled:
     from onebit.readers.files import is_sparse
     from onebit.readers.labelled import read_labelled
     from onebit.readers.reading import Reading

@@ -165,15 +165,12 @@ def _outline(node: Any) -> Any:
         if not value or name == "ctx":
             continue
         children = value if isinstance(value, list) else [value]
-        if kept := [_outline(child) for child in children if not _means_nothing(child, node)]:
+        if kept := [_outline(child) for child in children if not _is_docstring(child)]:
             outline += [name, kept]
     return outline
 
 
-def _means_nothing(node: Any, parent: ast.AST) -> bool:
-    """A docstring, or the empty text that some versions of Python leave in an f-string."""
-    if isinstance(parent, ast.JoinedStr):
-        return getattr(node, "value", None) == ""
+def _is_docstring(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 

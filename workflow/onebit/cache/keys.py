@@ -5,14 +5,12 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from onebit.cache.code import code_digest
 from onebit.common.locations import STATE
 from onebit.common.memo import remembered
 
-Settings_co = TypeVar("Settings_co", covariant=True)
-Settings = TypeVar("Settings")
 Wildcards = frozenset[tuple[str, str]]
 
 _START_MB = 600  # the interpreter, the libraries and Numba's compiler
@@ -27,21 +25,21 @@ class Cost(NamedTuple):
     threads: int = 1
 
     @classmethod
-    def of(cls, floats: float, operations: float, threads: int = 1) -> "Cost":
+    def of(cls, floats: float, operations: float, threads: int = 1) -> Cost:
         return cls(_START_MB + 8e-6 * floats, operations / _OPERATIONS_A_MINUTE, threads)
 
 
 @dataclass(frozen=True, eq=False)
-class Job(Generic[Settings_co]):
+class Job[Settings]:
     """`planned` makes one, and describes its fields. `reads` has each data file's digest."""
 
     stage: str
     rule: str
     wildcards: Mapping[str, str]
-    settings: Settings_co
+    settings: Settings
     key: str
-    inside: "Job[object] | None"
-    gathers: Sequence["Job[object]"]
+    inside: Job[object] | None
+    gathers: Sequence[Job[object]]
     reads: Mapping[Path, str]
     code: frozenset[str]
     cached: bool
@@ -49,11 +47,11 @@ class Job(Generic[Settings_co]):
     targets: Sequence[str]
 
     @property
-    def sources(self) -> list["Job[object]"]:
+    def sources(self) -> list[Job[object]]:
         return [self.inside, *self.gathers] if self.inside else [*self.gathers]
 
 
-def planned(
+def planned[Settings](
     module: str,
     label: str,
     settings: Settings,

@@ -64,5 +64,5 @@ def read_log(path: str | Path) -> Log | None:
             last = _USAGE.search(file.read()[-200:])
         usage = Usage(*map(float, last.groups())) if last else None
         return Log(head["stage"], head.get("key"), list(map(Path, head["outputs"])), usage)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None

@@ -29,7 +29,7 @@ class Prediction:
             file.put(self.theories)
 
     @classmethod
-    def read(cls, path: Path) -> "Prediction":
+    def read(cls, path: Path) -> Prediction:
         from onebit.cache import storage
 
         with storage.read(path) as file:
@@ -38,7 +38,7 @@ class Prediction:
 
 
 def put_curve(
-    file: "Store", simulated: Sequence[dict[str, Any]], predictions: Sequence[Prediction]
+    file: Store, simulated: Sequence[dict[str, Any]], predictions: Sequence[Prediction]
 ) -> None:
     """Store the simulated points and the predicted ones as a table, with any notes."""
     from onebit.metrics.curves import predicted

@@ -47,7 +47,7 @@ class Store:
                 return np.asarray(array.asstr()[()], dtype=str)
             return np.asarray(array[()])
 
-    def group(self, name: str) -> "Store":
+    def group(self, name: str) -> Store:
         with naming_damage(self.path):
             return Store(self._group[name], self.path)
 

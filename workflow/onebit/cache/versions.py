@@ -87,7 +87,7 @@ def _stamp(path: str) -> str | None:
 def _read_memo(memo: Path) -> dict[str, Record]:
     try:
         return {path: Record(*fields) for path, fields in json.loads(memo.read_bytes()).items()}
-    except (OSError, ValueError, TypeError, AttributeError):
+    except OSError, ValueError, TypeError, AttributeError:
         return {}
 
 

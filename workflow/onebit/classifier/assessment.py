@@ -84,7 +84,7 @@ class Assessment:
         error = float(row_weights @ (held - self.confusion.diagonal()) / total)
         baseline = float((total - row_weights[constant_answer] * held[constant_answer]) / total)
         # Kish's effective number of rows, for unequal weights.
-        effective = total**2 / (row_weights**2 @ held) * self.independent / self.rows
+        effective = float(total**2 / (row_weights**2 @ held)) * self.independent / self.rows
         _, high = interval(error, effective)
         low, _ = interval(float(row_weights @ self._certain_errors / total), effective)
         drift = float(row_weights @ (held * self.drift) / total)

@@ -439,7 +439,7 @@ class Model:
         check_replaceable(Path(path), "model")
         write_npz(path, self.arrays)
 
-    def with_encoding(self, encoding: Encoding) -> "Model":
+    def with_encoding(self, encoding: Encoding) -> Model:
         """The same model, for a table whose columns `encoding` turns into its inputs."""
         described = asdict(encoding)
         del described["fill"], described["flagged"]
@@ -457,7 +457,7 @@ class Model:
             arrays["fill"] = narrowest_floats(np.array(encoding.fill)[filled])
         return Model(arrays)
 
-    def as_kind(self, kind: str, row: NDArray | None = None) -> "Model":
+    def as_kind(self, kind: str, row: NDArray | None = None) -> Model:
         """In one of the simple layouts.
 
         A sign cannot be zero, so a constant input needs a scale of its own. If all inputs share

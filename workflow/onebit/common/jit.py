@@ -13,15 +13,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite.binding as llvm
 import numba
 from numba.core.caching import InTreeCacheLocator
 from numba.core.codegen import get_host_cpu_features
 from platformdirs import user_cache_path
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -55,7 +53,7 @@ def cache_folder(package: Path) -> Path | None:
     return None
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, releasing the GIL. It may call only compiled code of its own folder."""
     config: Any = numba.config
     usual = config.CACHE_DIR
@@ -67,7 +65,7 @@ def kernel(function: F) -> F:
         config.CACHE_DIR = usual
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A step that only kernels may call. It needs no entry from Python, so it compiles faster."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(F, numba.njit(**options)(function))

@@ -4,15 +4,12 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from onebit.common.atomic import atomic
 from onebit.errors import OnebitError
 
-T = TypeVar("T")
 
-
-def remembered(memo: Path, stamp: str, compute: Callable[[], T]) -> T:
+def remembered[T](memo: Path, stamp: str, compute: Callable[[], T]) -> T:
     """The value in the file `memo` if it has this stamp, and otherwise a new one."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         return json.loads(memo.read_bytes())[stamp]

@@ -40,7 +40,7 @@ class Note:
     def is_about_rows(self) -> bool:
         return any(detail.count for detail in self.details)
 
-    def about_test_file(self) -> "Note":
+    def about_test_file(self) -> Note:
         details = tuple(replace(detail, file="test") for detail in self.details)
         return Note(f"In the test file: {self.text}", details)
 

@@ -2,9 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
 def declared(base: type, attribute: str) -> dict[str, type]:
@@ -23,7 +20,7 @@ def declared(base: type, attribute: str) -> dict[str, type]:
     return found
 
 
-class Registry(Mapping[str, T], Generic[T]):
+class Registry[T](Mapping[str, T]):
     """One object of each subclass of `base` that has a `name`, by that name."""
 
     def __init__(self, base: type) -> None:

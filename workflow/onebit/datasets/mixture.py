@@ -107,7 +107,7 @@ class Mixture(DataKind):
         """The mean size of a class."""
         return self.n / self.k
 
-    def as_corrupted(self) -> "Mixture":
+    def as_corrupted(self) -> Mixture:
         """With the share that is really corrupted as its c, which is what the theory needs."""
         if self.sampling == "balanced" and self.is_standard:
             return replace(self, c=corrupted_share(self.n, self.k, self.c))

@@ -21,7 +21,7 @@ class Columns:
     levels: dict[str, list[str]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
 
-    def __getitem__(self, rows: Any) -> "Columns":
+    def __getitem__(self, rows: Any) -> Columns:
         return replace(self, X=self.X[rows])
 
     @property

@@ -59,7 +59,7 @@ class Calibration:
         k = len(self.counts)
         return shrunk_transition(self.counts, self.noise * (k - 1) / k)
 
-    def with_noise(self, counts: Floats, log_odds: float) -> "Calibration":
+    def with_noise(self, counts: Floats, log_odds: float) -> Calibration:
         parameters = self.parameters.copy()
         parameters[self.noise_at] = log_odds
         return Calibration(parameters, counts)

@@ -36,18 +36,18 @@ class Series(Estimates):
 
     lambdas: Floats
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Series":
+    def where(self, chosen: NDArray[np.bool_]) -> Series:
         if not chosen.any():
             raise Untested("a λ in this range")
         return Series(self.value[chosen], self.stderr[chosen], self.lambdas[chosen])
 
-    def at(self, lambdas: Iterable[float]) -> "Series":
+    def at(self, lambdas: Iterable[float]) -> Series:
         wanted = set(lambdas)
         if missing := wanted - set(self.lambdas):
             raise Untested(f"λ = {min(missing):g}")
         return self.where(np.isin(self.lambdas, list(wanted)))
 
-    def least(self) -> "Series":
+    def least(self) -> Series:
         return self.where(np.arange(len(self)) == self.value.argmin())
 
 
@@ -70,7 +70,7 @@ class Evidence:
         self.minimised: dict[Key, Series] = {}
         self._positions = curves.groupby(list(Key._fields)).indices
 
-    def unused(self) -> "Evidence":
+    def unused(self) -> Evidence:
         fresh = copy(self)
         fresh.used = {}
         fresh.minimised = {}

@@ -20,7 +20,7 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def exp(self) -> "Interval":
+    def exp(self) -> Interval:
         with np.errstate(over="ignore"):
             return Interval(*np.exp(self))
 
@@ -39,30 +39,30 @@ class Estimates:
     def __len__(self) -> int:
         return len(self.value)
 
-    def __abs__(self) -> "Estimates":
+    def __abs__(self) -> Estimates:
         return Estimates(np.abs(self.value), self.stderr)
 
-    def __sub__(self, other: "Estimates | float") -> "Estimates":
+    def __sub__(self, other: Estimates | float) -> Estimates:
         other = _as_estimates(other)
         return Estimates(self.value - other.value, np.hypot(self.stderr, other.stderr))
 
-    def __mul__(self, factor: float) -> "Estimates":
+    def __mul__(self, factor: float) -> Estimates:
         return Estimates(self.value * factor, self.stderr * abs(factor))
 
-    def __truediv__(self, other: "Estimates | float") -> "Estimates":
+    def __truediv__(self, other: Estimates | float) -> Estimates:
         other = _as_estimates(other)
         divisor = np.maximum(other.value, _TINY**0.25)
         ratio = self.value / divisor
         return Estimates(ratio, np.hypot(self.stderr, ratio * other.stderr) / divisor)
 
-    def singly(self) -> list["Estimates"]:
+    def singly(self) -> list[Estimates]:
         return [Estimates(self.value[[at]], self.stderr[[at]]) for at in range(len(self))]
 
-    def mean(self) -> "Estimates":
+    def mean(self) -> Estimates:
         """Of points of one curve, whose errors do not average out."""
         return Estimates(self.value.mean(keepdims=True), self.stderr.mean(keepdims=True))
 
-    def margins(self, k: int) -> "Estimates":
+    def margins(self, k: int) -> Estimates:
         """Q_k⁻¹ of these errors. A tiny error is uncertain by a factor, not by a difference."""
         error = np.maximum(self.value, _TINY)
         # A mean of errors has a standard error of at most itself, before Student's t widens it.

@@ -79,7 +79,7 @@ def _arrow_column(values: Any) -> pa.Array:
         values = values.sparse.to_dense()
     try:
         column = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return _as_text(values)
     inner = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     return _as_text(values) if isinstance(inner, pa.BaseExtensionType) else column

@@ -47,7 +47,7 @@ class Text:
                 break
         return lines
 
-    def with_tabs_for_spaces(self) -> "Text":
+    def with_tabs_for_spaces(self) -> Text:
         # In Arrow's own memory, which its threads can free without Python.
         content = pa.BufferOutputStream()
         content.write("".join(map(tabs_for_spaces, self.lines())).encode())

@@ -47,7 +47,7 @@ def read_worksheet(path: Path) -> Worksheet:
             cells = _filled_cells(sheet)
             others = [title for title in sheet.parent.sheetnames if title != sheet.title]
         _replace_formulas(path, cells)
-    except (InputError, MemoryError, PermissionError):
+    except InputError, MemoryError, PermissionError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a malformed file
         reason = error.__cause__ or error

@@ -48,7 +48,7 @@ class Allocation:
         self._change = threading.Condition()
 
     @classmethod
-    def of_slurm(cls) -> "Allocation":
+    def of_slurm(cls) -> Allocation:
         """A job step drops SLURM's variables on the way to its jobs, so they are copied first."""
         limits = []
         for name in ("CPUS_PER_TASK", "MEM_PER_NODE"):
@@ -97,7 +97,7 @@ class Worker:
         try:
             self._connection.send_bytes(pickled(task))
             self.is_reusable = self._connection.recv_bytes() == b"ready"
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.is_reusable = False
             status = self.close()
             if status < 0:

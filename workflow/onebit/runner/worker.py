@@ -64,5 +64,5 @@ def _serve(connection: Connection) -> None:
 if __name__ == "__main__":
     try:
         _serve(Connection(int(sys.argv[1])))
-    except (EOFError, ConnectionError, KeyboardInterrupt):
+    except EOFError, ConnectionError, KeyboardInterrupt:
         sys.exit(1)  # the run has ended, and needs no account of it from here

@@ -12,6 +12,7 @@ Loops take four rows at a time, and run over whole cache lines, which are padded
 Unsigned indices spare them the test for wrap-around, which would keep them from being vectorised.
 """
 
+import sys
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -57,7 +58,7 @@ class Work(NamedTuple):
     g: Floats  # `linf`: G·sign, the columns' products with the boundary's; `l1`: scratch
     tolerance: Floats  # how far c may stray
     negligible: Floats  # a change of weight too small to show in c
-    most_free: int  # `linf` stops after the first μ at which more columns are free
+    most_free: int = sys.maxsize  # `linf` stops after the first μ at which more columns are free
 
 
 def allocate(d: int, precision: type = np.float64) -> Work:
@@ -70,7 +71,7 @@ def allocate(d: int, precision: type = np.float64) -> Work:
     T = rows[2 : d + 5]
     panel = rows[d + 5 :]
     indices = np.zeros((3, d), dtype=np.int64)
-    return Work(T, panel, vectors[:2], scratch, *indices, *vectors[2:], most_free=d)
+    return Work(T, panel, vectors[:2], scratch, *indices, *vectors[2:])
 
 
 def _aligned_rows(count: int, d: int, precision: type) -> Floats:

@@ -148,7 +148,7 @@ class _Parametric(_Compiled):
             self._compile(penalty, X / x_norm, unit, by_gram)
         self.target.value = y @ X / (y_norm * x_norm) if by_gram else y / y_norm
         self.weight.value = lam / y_norm**2 * unit ** (penalty.degree or 0)
-        return unit * self.v.value if _solved(self.problem, self.options) else None
+        return unit * np.asarray(self.v.value) if _solved(self.problem, self.options) else None
 
     def _compile(self, penalty: Penalty, A: Floats, unit: float, by_gram: bool) -> None:
         n, d = A.shape
@@ -268,7 +268,7 @@ def _primal(
     v = cp.Variable(X.shape[1])
     loss = cp.sum_squares((X * (unit / y_norm)) @ v - y / y_norm)
     solved = _minimise(loss + _scaled_penalty(penalty, v, unit, lam / y_norm**2), [], options)
-    return unit * v.value if solved else None
+    return unit * np.asarray(v.value) if solved else None
 
 
 def _dual(X: Floats, y: Floats, lam: float) -> Floats | None:

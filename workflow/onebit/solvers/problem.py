@@ -26,7 +26,7 @@ class Problem:
         """The targets that pose the same least-squares problem with no offset."""
         return self.Y - self.offset if self.offset.any() else self.Y
 
-    def of_classes(self, classes: NDArray[np.bool_]) -> "Problem":
+    def of_classes(self, classes: NDArray[np.bool_]) -> Problem:
         return replace(self, Y=self.Y[:, classes], offset=self.offset[classes])
 
     def lambda_max(self) -> Floats:

@@ -87,7 +87,7 @@ def _commit() -> dict[str, Any]:
     try:
         commit = _git("rev-parse", "HEAD")
         changes = _git("status", "--porcelain", "--", "workflow", "data", "Snakefile")
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return {"commit": None, "edited": None}
     return {"commit": commit, "edited": bool(changes)}
 

@@ -31,7 +31,7 @@ def one_bit_cosine(k: int) -> float:
         best = np.argmax(products - kappa * norms, axis=1)
         product = weights @ products[features, best]
         norm = weights @ norms[best]
-        kappa = product / (2 * norm)
+        kappa = float(product / (2 * norm))
     return float(product / math.sqrt(norm * (weights @ np.sum(means**2, axis=1))))
 
 
@@ -53,7 +53,7 @@ def sparse_cosine(k: int, share: float) -> float:
             high = price
     # The dual value is exact even where the sample's share jumps past the one asked for.
     value = weights @ np.max(kept - high * counts, axis=1) + high * share * k
-    return math.sqrt(min(value / (weights @ kept[:, -1]), 1.0))
+    return math.sqrt(min(float(value / (weights @ kept[:, -1])), 1.0))
 
 
 def _kept_by_count(means: Floats) -> Floats:

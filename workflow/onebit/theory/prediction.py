@@ -37,7 +37,7 @@ def predict(
     bits: Sequence[int | str] = (),
     compressions: Sequence[Compression] | None = None,
     **mixture: Any,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Predict the error on a Gaussian mixture at each λ, without drawing a training set.
 
     Parameters
@@ -96,7 +96,7 @@ def predict_from_moments(
     test: tuple[ArrayLike, ArrayLike] | None = None,
     bits: Sequence[int | str] = (),
     compressions: Sequence[Compression] | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Predict the error at each λ from the classes' means and covariances.
 
     Parameters

@@ -102,7 +102,8 @@ def _is_believed(noisy: Judgement, clean: Judgement, labels: Labels) -> bool:
     if share > _STRAY_SHARE:
         is_plain = share > _FAR_OVER_OWN_MISTAKES * noisy.own_error
     else:
-        is_plain = noisy.posterior(labels)[labels, np.arange(len(labels))].min() < _GLARING
+        believed = noisy.posterior(labels)[labels, np.arange(len(labels))]
+        is_plain = float(believed.min()) < _GLARING
     return gain > (-_PRICE_OF_NOISE if is_plain else _PRICE_OF_NOISE)
 
 

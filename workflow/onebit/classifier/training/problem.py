@@ -97,7 +97,7 @@ class Problem:
     def label_weights(self, class_weights: Floats) -> Floats:
         return np.maximum(class_weights / class_weights.max(), _LEAST_LABEL_WEIGHT)
 
-    def weighted_by_class(self, class_weights: Floats) -> "Problem":
+    def weighted_by_class(self, class_weights: Floats) -> Problem:
         emphasis = self.emphasis * self.label_weights(class_weights)[self.labels]
         return replace(self, emphasis=emphasis)
 

@@ -40,25 +40,25 @@ class Validation:
     def loss(self) -> float:
         return float(self.losses.mean())
 
-    def keeps_classes_of(self, other: "Validation") -> bool:
+    def keeps_classes_of(self, other: Validation) -> bool:
         """Whether every class that `other` finds twice or more is found at least half as often."""
         return bool(np.all((2 * self.hits >= other.hits) | (other.hits < 2)))
 
-    def beats(self, other: "Validation", margin: float) -> bool:
+    def beats(self, other: Validation, margin: float) -> bool:
         if not self.keeps_classes_of(other):
             margin = _MARGIN_TO_LOSE_A_CLASS
         return self.loss < other.loss - margin
 
-    def is_far_behind(self, best: "Validation") -> bool:
+    def is_far_behind(self, best: Validation) -> bool:
         return self.loss - best.loss > _FAR_BEHIND
 
-    def is_as_good_as(self, best: "Validation") -> bool:
+    def is_as_good_as(self, best: Validation) -> bool:
         """Within the tolerance, or twice that if chance can explain it; and no class is lost."""
         tolerance = min(_TOLERANCE, _LEAST_TOLERANCE + _RELATIVE_TOLERANCE * best.error)
         change = self.losses - best.losses
         standard_error = change.std() / np.sqrt(len(change))
         allowed = tolerance + min(standard_error, tolerance)
-        return change.mean() <= allowed and self.keeps_classes_of(best)
+        return bool(change.mean() <= allowed) and self.keeps_classes_of(best)
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ class Validator:
     confidence: float
     class_weights: Floats
 
-    def on_folds(self, folds: int) -> "Validator":
+    def on_folds(self, folds: int) -> Validator:
         """For only the first folds."""
         return replace(self, problem=replace(self.problem, folds=folds))
 
-    def with_view_of(self, other: "Validator") -> "Validator":
+    def with_view_of(self, other: Validator) -> Validator:
         """To compare models of different features: on the folds that both have, by both posteriors.
 
         A posterior favours the models that learnt from its own dense model.

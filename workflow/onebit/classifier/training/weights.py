@@ -23,14 +23,14 @@ class Stack:
     W: Float32s
     b: Float32s
 
-    def __getitem__(self, models: list[int]) -> "Stack":
+    def __getitem__(self, models: list[int]) -> Stack:
         return Stack(self.W[models], self.b[models])
 
-    def shifted(self, biases: NDArray) -> "Stack":
+    def shifted(self, biases: NDArray) -> Stack:
         """With these added to every model's biases."""
         return Stack(self.W, self.b + biases.astype(np.float32))
 
-    def normalised(self) -> "Stack":
+    def normalised(self) -> Stack:
         """With two classes, make the first one's score 0, so that it need not be stored."""
         if self.W.shape[1] != 2:
             return self
@@ -56,7 +56,7 @@ class Factored:
         class_scale = np.ones((models, k, 1), np.float32)
         return cls(stack.W, feature_scale, class_scale, stack.b)
 
-    def __getitem__(self, models: list[int]) -> "Factored":
+    def __getitem__(self, models: list[int]) -> Factored:
         return Factored(
             self.values[models],
             self.feature_scale[models],

@@ -221,5 +221,5 @@ CLAIMS = [
             ),
         ],
     ),
-    *map(_prediction_claim, PENALTIES, ("4.3", "4.4", "4.6")),
+    *map(_prediction_claim, PENALTIES, ("4.3", "4.4", "4.6"), strict=True),
 ]
