@@ -31,6 +31,7 @@ experiments:
   - name: noisier # Error against bits, where the errors are large enough to matter
     data: {paper: gmm_750, sigma: 2}
     bits: [1, ternary, 2, 4]
+    store_rows: false # to save disk; each job draws them again
 
   - name: gmm_1200 # Figures 4a, 6ab and 7ab
     data: {paper: gmm_1200}
@@ -84,6 +85,7 @@ experiments:
     solver: path # CVXPY would take hours at these sizes, and every solve is certified anyway
     cross_check: false
     per_point: never
+    store_rows: false
     sweep:
       - n: 100
         d: 150
@@ -129,6 +131,7 @@ experiments:
     data: {paper: gmm_750}
     trials_factor: 0.5
     per_point: never
+    store_rows: false
     cross_check: false # it would double the time, and every solve is certified anyway
     sweep: {sigma: [2, 3, 4, 5], labels: [given, recovered]}
 

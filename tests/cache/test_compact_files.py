@@ -1,4 +1,4 @@
-"""Large mixtures are stored without their rows, and repetitive weights are compressed."""
+"""Mixtures can be stored without their rows, and repetitive weights are compressed."""
 
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from onebit.datasets.mixture import Mixture
 from onebit.errors import OnebitError
 from onebit.solvers import solve_path
 from onebit.stages import dataset, solve
+from support import Project, study
 
 LARGE = Mixture(d=600, n=200, k=3, r=0.5, c=0.2)
 
@@ -23,8 +24,8 @@ class Contaminated(Mixture):
         return trial
 
 
-def written(folder, mixture):
-    dataset.main(dataset.Draw(mixture, 7, (10, 11)), folder / "data.h5")
+def written(folder, mixture, store_rows=False):
+    dataset.main(dataset.Draw(mixture, 7, (10, 11), store_rows), folder / "data.h5")
     return folder / "data.h5"
 
 
@@ -33,7 +34,6 @@ def written(folder, mixture):
     [
         (LARGE, False),
         (replace(LARGE, sigma=(1, 2, 3), priors=(0.6, 0.3, 0.1), sampling="balanced"), False),
-        (replace(LARGE, d=500), True),
         (replace(LARGE, spectrum=1), True),
         (Contaminated(**LARGE.settings()), True),
     ],
@@ -46,6 +46,21 @@ def test_the_rows_that_are_read_are_those_that_were_drawn(tmp_path, mixture, has
     with h5py.File(path) as file:
         assert ("X" in file["trials/10"]) == has_rows
     assert has_rows or path.stat().st_size < 0.1 * len(read[10])
+
+
+def test_a_study_stores_the_rows_unless_it_asks_not_to(tmp_path):
+    config = study({"l2": [1, 10]})
+    (stored,) = config["experiments"]
+    config["experiments"].append(stored | {"name": "redrawn", "store_rows": False})
+    project = Project(tmp_path, config)
+    project.snakemake("tables")
+    has_rows = []
+    for path in tmp_path.glob("results/cache/*/dataset.h5"):
+        with h5py.File(path) as file:
+            has_rows.append("X" in file["trials/0"])
+    assert sorted(has_rows) == [False, True]
+    curves = project.table("curves").groupby("experiment")["value"]
+    np.testing.assert_array_equal(curves.get_group("redrawn"), curves.get_group(stored["name"]))
 
 
 def test_other_random_numbers_are_refused(tmp_path, monkeypatch):

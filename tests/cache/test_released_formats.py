@@ -12,7 +12,8 @@ from onebit.classifier.export.c_header import c_header
 from onebit.classifier.export.onnx_file import onnx_file
 from support import ROOT
 
-RELEASED = sorted((ROOT / "tests" / "released").iterdir())
+# The models of tables. test_wide_export.py has the model of wide sparse rows.
+RELEASED = sorted(path.parent for path in ROOT.glob("tests/released/*/labels.csv"))
 
 
 @pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)

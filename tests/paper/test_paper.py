@@ -31,7 +31,7 @@ def test_the_default_run_reproduces_the_paper(finished):
     certificates = pd.read_csv(results / "tables/certificates.csv")
     is_unchecked = certificates["experiment"].str.startswith(("recovery_", "growth_"))
     assert (certificates.loc[~is_unchecked, "cvxpy_checks"] == 10).all()
-    assert sum(path.stat().st_size for path in folder.rglob("*")) < 1.0e9
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < 1.2e9
 
 
 def test_the_report_gives_its_verdict_first_and_links_claims_with_figures(finished):

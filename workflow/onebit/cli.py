@@ -1,5 +1,7 @@
 """The `onebit` command. Each subcommand imports only what it needs, to start quickly."""
 
+from __future__ import annotations  # `inspect` would otherwise look up the lazy imports
+
 import argparse
 import json
 import os

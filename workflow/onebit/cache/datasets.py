@@ -18,11 +18,14 @@ from onebit.features.encoding import Encoding
 from onebit.features.preprocessing import Preprocessing
 
 _MIXTURE_SETTINGS = ("sigma", "priors", "spectrum")
-_LARGEST_STORED_X = 100_000  # entries; a larger X is left out if its seed gives it again
 
 
 def write_dataset(
-    path: Path, block: Block, numbers: Sequence[int], parameters: Mapping[str, object]
+    path: Path,
+    block: Block,
+    numbers: Sequence[int],
+    parameters: Mapping[str, object],
+    store_rows: bool,
 ) -> None:
     with storage.create(path, "dataset", parameters) as file:
         file.put({"classes": block.classes, **block.shared})
@@ -34,10 +37,16 @@ def write_dataset(
                 if trial.encoding:
                     arrays["encoding"] = [trial.encoding.to_json()]
                 if "X" not in file.names():
-                    file.put({"X": np.ascontiguousarray(trial.raw.X)})
-            elif block.can_redraw and trial.X.size > _LARGEST_STORED_X:
+                    _put_shared_rows(file, trial.raw)
+            elif block.can_redraw and not store_rows:
                 arrays["last_row"] = arrays.pop("X")[-1]
             file.put({"trials": {str(number): arrays}})
+
+
+def _put_shared_rows(file: storage.Store, raw: Columns) -> None:
+    # Pixels shrink to a fraction, and floats hardly at all.
+    deflate = ["X"] if raw.X.dtype == np.uint8 else []
+    file.put({"X": np.ascontiguousarray(raw.X)}, deflate)
 
 
 def read_trials(file: storage.Store, drawn_rows: bool = True) -> Iterator[tuple[str, Trial]]:

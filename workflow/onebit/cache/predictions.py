@@ -1,5 +1,7 @@
 """Prediction files: a group for each theory, and notes on what it leaves out."""
 
+from __future__ import annotations  # `inspect` would otherwise look up the lazy imports
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -155,6 +155,11 @@ class ExperimentConfig(Section):
         "By default on for `gmm` and `mnist` while n·d·k is at most 10 million.",
     )
     simulate: bool = Field(True, description="`gmm` only: if false, only the theory is computed.")
+    store_rows: bool = Field(
+        True,
+        description="`gmm` with no `spectrum` only: if false, the rows are left out of the cache "
+        "to save disk, and each job draws them again from the seed.",
+    )
     maps: bool = Field(False, description="`gmm` only: map the cost of compression over c and d/n.")
     target_error: Share = Field(
         0.01, description="`gmm` only: the largest error that the advice on sparsity accepts."

@@ -15,6 +15,7 @@ class Draw:
     data: DataKind
     seed: int
     trials: tuple[int, ...]
+    store_rows: bool = True
 
 
 @cache
@@ -25,7 +26,7 @@ def blocks(experiment: Experiment) -> list[Job[Draw]]:
         planned(
             __name__,
             f"{experiment.label}-t{trials[0]}",
-            Draw(data, experiment.study.seed, trials),
+            Draw(data, experiment.study.seed, trials, experiment.config.store_rows),
             gathers=downloads(experiment),
             reads=data.files(),
             cost=Cost.of(4 * values, 100 * values * len(trials)),
@@ -47,4 +48,4 @@ def main(settings: Draw, dataset: Path, originals: Path | None = None) -> None:
     # No path of the user's is recorded.
     keys = {name: value for name, value in data.settings().items() if not isinstance(value, Path)}
     parameters = {"kind": data.kind, **keys, "seed": settings.seed, "trials": settings.trials}
-    write_dataset(dataset, block, settings.trials, parameters)
+    write_dataset(dataset, block, settings.trials, parameters, settings.store_rows)

@@ -1,5 +1,7 @@
 """The public face of the theories."""
 
+from __future__ import annotations  # `inspect` would otherwise look up the lazy imports
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
