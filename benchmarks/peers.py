@@ -5,7 +5,6 @@ Their objectives carry ½ or 1/2n where ours has neither, so λ is converted for
 
 from functools import partial
 
-import adelie
 import celer
 import cvxpy as cp
 import numpy as np
@@ -92,22 +91,6 @@ def skglm_path(X, Y, lambdas):
     return _each_class(lambda y: model.path(X, y, alphas)[1], Y)
 
 
-def adelie_path(X, Y, lambdas):
-    n, d = X.shape
-    # adelie stops on squared changes of the weights.
-    options = {"lmda_path": lambdas / (2 * n), "tol": 1e-20, "max_iters": 10**8}
-    options |= {"early_exit": False, "progress_bar": False}
-    if d < n:
-        G = np.asfortranarray(X.T @ X / n)
-        return _each_class(
-            lambda y: adelie.gaussian_cov(G, y @ X / n, rdev_tol=0, **options).betas.toarray().T, Y
-        )
-    X, options["intercept"] = np.asfortranarray(X), False
-    return _each_class(
-        lambda y: adelie.grpnet(X, adelie.glm.gaussian(y), **options).betas.toarray().T, Y
-    )
-
-
 def cvxpy_osqp(X, Y, lambdas):
     """`linf`, compiled once and warm-started along the grid, at CVXPY's default accuracy."""
     n, d = X.shape
@@ -175,7 +158,6 @@ PEERS = {
             "scikit-learn descent": sklearn_descent,
             "celer": celer_path,
             "skglm": skglm_path,
-            "adelie": adelie_path,
         },
         "linf": {"CVXPY OSQP": cvxpy_osqp},
     },
