@@ -87,7 +87,7 @@ def peers(case: Case, with_cleanlab: bool = True) -> list[dict[str, Any]]:
     _, labels, counts = np.unique(case.y, return_inverse=True, return_counts=True)
     folds = StratifiedKFold(min(5, counts.max()), shuffle=True, random_state=0)
     started = time.process_time()
-    tuned = LogisticRegressionCV(Cs=np.logspace(-4, 2, 7), cv=folds, scoring="accuracy")
+    tuned = LogisticRegressionCV(alphas=np.logspace(4, -2, 7), cv=folds, scoring="accuracy")
     tuned.fit(Z, case.y)
     row = {"method": "logistic regression", "seconds": time.process_time() - started}
     rows = [row | measures(case, tuned, Z_test)]
@@ -96,7 +96,7 @@ def peers(case: Case, with_cleanlab: bool = True) -> list[dict[str, Any]]:
 
     from cleanlab.filter import find_label_issues
 
-    model = LogisticRegression(C=float(np.ravel(tuned.C_)[0]))
+    model = LogisticRegression(alpha=tuned.alpha_)
     chances = cross_val_predict(model, Z, labels, cv=folds, method="predict_proba")
     flagged = find_label_issues(labels, chances.astype(float), n_jobs=1)
     model.fit(Z[~flagged], case.y[~flagged])

@@ -115,16 +115,16 @@ def sklearn_ridge(X, Y, lambdas):
     return np.stack([model.fit(X, Y).coef_.T.reshape(X.shape[1], -1) for model in models])
 
 
-def sklearn_logistic(X, Y, lambdas, solver, max_iter):
-    """Of its two solvers for `l1`, only SAGA can start from the last λ's weights."""
+def sklearn_logistic(X, Y, lambdas, solver):
+    """Its Newton solvers start from the last λ's weights, which liblinear cannot do."""
 
     def path(y):
         model = linear_model.LogisticRegression(l1_ratio=1, fit_intercept=False, warm_start=True)
-        model.set_params(solver=solver, max_iter=max_iter, random_state=0)
+        model.set_params(solver=solver, random_state=0)
         W = []
         for lam in lambdas:
             # The gap measures the error in the gradient relative to λ, so the tolerance follows λ.
-            model.set_params(C=1 / lam, tol=1e-9 * lam / lambdas[0]).fit(X, y)
+            model.set_params(alpha=lam, tol=1e-9 * lam / lambdas[0]).fit(X, y)
             W.append(model.coef_[0].copy())
         return np.array(W).T
 
@@ -164,8 +164,8 @@ PEERS = {
     "logistic": {
         "l2": {},
         "l1": {
-            "scikit-learn liblinear": partial(sklearn_logistic, solver="liblinear", max_iter=100),
-            "scikit-learn SAGA": partial(sklearn_logistic, solver="saga", max_iter=100_000),
+            "scikit-learn liblinear": partial(sklearn_logistic, solver="liblinear"),
+            "scikit-learn Newton": partial(sklearn_logistic, solver="newton-cd"),
             "skglm Newton": skglm_logistic,
         },
         "linf": {},

@@ -10,9 +10,10 @@ from onebit.cache import storage
 from onebit.cache.datasets import first_trial, read_trials
 from onebit.datasets.mixture import Mixture
 from onebit.errors import OnebitError
+from onebit.paper.experiments import DATASETS
 from onebit.solvers import solve_path
 from onebit.stages import dataset, solve
-from support import Project, study
+from support import Project, code_blocks, study
 
 LARGE = Mixture(d=600, n=200, k=3, r=0.5, c=0.2)
 
@@ -61,6 +62,15 @@ def test_a_study_stores_the_rows_unless_it_asks_not_to(tmp_path):
     assert sorted(has_rows) == [False, True]
     curves = project.table("curves").groupby("experiment")["value"]
     np.testing.assert_array_equal(curves.get_group("redrawn"), curves.get_group(stored["name"]))
+
+
+def test_the_documented_lines_give_the_rows_that_were_left_out(tmp_path):
+    names = {}
+    exec(code_blocks("docs/outputs.md", "python")[1], names)
+    noisier = replace(DATASETS["gmm_750"], sigma=2)
+    dataset.main(dataset.Draw(noisier, 0, (0,), store_rows=False), tmp_path / "data.h5")
+    with storage.read(tmp_path / "data.h5") as file:
+        np.testing.assert_array_equal(first_trial(file).X, names["X"])
 
 
 def test_other_random_numbers_are_refused(tmp_path, monkeypatch):

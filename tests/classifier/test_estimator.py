@@ -62,7 +62,10 @@ def test_it_finds_the_wrong_labels_and_the_true_probabilities(c):
 def test_on_noisy_digits_four_bits_beat_logistic_regression():
     X, y = load_digits(return_X_y=True)
     noisy, test = corrupted(y[::2], 0.2), (X[1::2], y[1::2])
-    peers = (LogisticRegression(C=C, max_iter=500).fit(X[::2] / 16, noisy) for C in (0.1, 1, 10))
+    peers = (
+        LogisticRegression(alpha=alpha, max_iter=500).fit(X[::2] / 16, noisy)
+        for alpha in (10, 1, 0.1)
+    )
     peer = min(error(each, test[0] / 16, test[1]) for each in peers)
     assert error(CompactClassifier(bits=4).fit(X[::2], noisy), *test) < peer
     default, full = (CompactClassifier(bits).fit(X[::2], noisy) for bits in ("auto", 32))

@@ -118,7 +118,9 @@ def test_a_table_with_gaps_categories_and_far_offsets(seed, command, tmp_path):
     check_exact(integer, fresh, tmp_path)
 
 
-@pytest.mark.parametrize("folder", sorted(path.name for path in RELEASED.iterdir()))
+@pytest.mark.parametrize(
+    "folder", sorted(path.parent.name for path in RELEASED.glob("*/labels.csv"))
+)
 def test_released_models_export_with_rows_for_their_ranges(folder, tmp_path):
     table = pd.read_csv(RELEASED / folder / "labels.csv")
     for path in (RELEASED / folder).glob("*.npz"):

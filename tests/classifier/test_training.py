@@ -51,7 +51,7 @@ def test_softmax_with_no_noise_is_logistic_regression():
     loss = LabelLoss(problem.labels, np.eye(3))
     stack = solver.solve(solver.start(), alpha, loss, relevance, tolerance=1e-6)
     for W, weights in zip(stack.W, problem.training, strict=True):
-        peer = LogisticRegression(C=1 / (alpha * 400), tol=1e-8)
+        peer = LogisticRegression(alpha=alpha * 400, tol=1e-8)
         peer.fit(problem.Z * relevance, problem.labels, sample_weight=weights)
         assert pytest.approx(peer.coef_ * relevance, abs=0.01) == W
 

@@ -67,7 +67,9 @@ def test_the_products_are_those_of_a_dense_matrix_of_weights():
 def test_it_is_as_good_as_scikit_learn_at_its_best_penalty(k):
     X, y = documents(4000, k)
     Z = narrow(X)
-    peers = [LogisticRegression(C=C).fit(Z[TRAINING], y[TRAINING]) for C in (0.1, 1, 10)]
+    peers = [
+        LogisticRegression(alpha=alpha).fit(Z[TRAINING], y[TRAINING]) for alpha in (10, 1, 0.1)
+    ]
     model = CompactClassifier().fit(X[TRAINING], y[TRAINING])
     assert error(model, X, y) < min(error(peer, Z, y) for peer in peers) + 0.01
     confidence = model.predict_proba(X[TEST]).max(axis=1).mean()

@@ -49,7 +49,10 @@ def test_it_learns_the_transition_matrix_and_does_as_well_as_on_clean_labels(tra
 def test_digits_labelled_as_the_next_digit_cost_little_at_any_size():
     X, y = load_digits(return_X_y=True)
     noisy = relabelled(y[::2], 0.7 * np.eye(10) + 0.3 * np.roll(np.eye(10), 1, axis=1))
-    peers = (LogisticRegression(C=C, max_iter=500).fit(X[::2] / 16, noisy) for C in (0.03, 0.3))
+    peers = (
+        LogisticRegression(alpha=alpha, max_iter=500).fit(X[::2] / 16, noisy)
+        for alpha in (100 / 3, 10 / 3)
+    )
     peer = 1 - max(each.score(X[1::2] / 16, y[1::2]) for each in peers)
     for bits in ("auto", 1):
         model = CompactClassifier(bits).fit(X[::2], noisy)

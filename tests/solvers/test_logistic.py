@@ -95,13 +95,13 @@ def test_degenerate_designs_are_certified(design, penalty, solver):
 
 
 @every_solver
-@pytest.mark.parametrize(("penalty", "l1_ratio", "C"), [("l1", 1, 1 / 0.8), ("l2", 0, 1 / 1.6)])
-def test_scikit_learn_agrees(solver, penalty, l1_ratio, C):
+@pytest.mark.parametrize(("penalty", "l1_ratio", "alpha"), [("l1", 1, 0.8), ("l2", 0, 1.6)])
+def test_scikit_learn_agrees(solver, penalty, l1_ratio, alpha):
     X, Y = draw("gaussian", (40, 30), seed=2)
     y = softened(Y)[:, 0]
     # A soft target is two rows, one of each label, weighted by their probabilities.
     model = LogisticRegression(
-        C=C, l1_ratio=l1_ratio, solver="liblinear", fit_intercept=False, tol=1e-8, random_state=0
+        alpha=alpha, l1_ratio=l1_ratio, solver="newton-cd", fit_intercept=False, tol=1e-8
     )
     model.fit(np.vstack([X, X]), np.repeat([1, 0], 40), sample_weight=np.append(y, 1 - y))
     w = solve_path(X, y[:, None], penalty, [0.8], solver, loss="logistic").weights[0, :, 0]

@@ -268,8 +268,6 @@ def test_the_documented_lines_load_a_weight_matrix(project, monkeypatch, tmp_pat
     exec(code.replace('"results/paper"', repr(study)), names)
     assert names["W"].shape == (600, 5)
     assert 0 < np.count_nonzero(names["W"]) < 600
-    exec(code_blocks("docs/outputs.md", "python")[1].replace("gmm_750", "paper"), names)
-    assert names["rows"]["0"].shape == (300, 600)
 
 
 def test_classify_refuses_a_table_that_lacks_a_feature(project, tmp_path):
