@@ -200,6 +200,13 @@ def test_a_table_with_times_is_not_taken_for_libsvm(command):
         command("classify m.npz u.svm")
 
 
+def test_a_line_of_whole_numbers_and_a_word_is_a_table(command):
+    """Such a line is almost a list of labels, and a pattern that backtracks never refuses it."""
+    rows, labels = blobs(90, 200, 3, distance=20)
+    table = pd.DataFrame(rows).assign(y=labels)
+    assert command("fit t.csv --label y -o m.npz --json", t=table.to_csv(index=False))["error"] == 0
+
+
 def test_the_summary_names_lines_and_groups(command):
     labels = Y.copy()
     labels[::30] = (Y[::30] + 1) % 3

@@ -15,7 +15,7 @@ Names = NDArray[np.str_]
 MAX_CLASSES = 1_000
 _FEW_CLASSES = 20
 _MOST_LISTED = 12
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def choose_classes(labels: Names, wanted: Sequence[str] | None, source: str) -> Names:

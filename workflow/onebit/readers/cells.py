@@ -15,7 +15,8 @@ from onebit.features.spelling import GAP_SIGNS, GAP_WORDS
 Mask = NDArray[np.bool_]
 
 # P stands for the decimal mark, and G for what separates thousands.
-_PLAIN = r"[+-]?(\d+P?\d*|P\d+)([eE][+-]?\d+)?"
+# Digits must match in only one way, or `re` takes exponential time to refuse a list of numbers.
+_PLAIN = r"[+-]?(\d+(P\d*)?|P\d+)([eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(G\d{3})+(P\d*)?"
 _EITHER = f"^({_PLAIN}|{_GROUPED})$"
 _WRITTEN = {
