@@ -1,7 +1,7 @@
 """Times the workflow as users run it. Tables go to benchmarks/results/.
 
-uv run python benchmarks/workflow.py paper      # the default run, by stage, against a CVXPY loop
-uv run python benchmarks/workflow.py cvxpy      # solver=cvxpy, against the same loop
+uv run python benchmarks/workflow.py paper      # the default run, by stage
+uv run python benchmarks/workflow.py cvxpy      # solver=cvxpy, against a plain CVXPY loop
 uv run python benchmarks/workflow.py overheads  # planning, start-up, tables and classify
 """
 
@@ -24,7 +24,7 @@ import psutil
 import yaml
 
 from onebit.cache import storage
-from onebit.cache.datasets import first_trial, read_trials
+from onebit.cache.datasets import read_trials
 from onebit.cache.logs import read_log
 from onebit.classifier import CompactClassifier
 from onebit.readers.labelled import read_labelled
@@ -77,23 +77,6 @@ def plain_cvxpy_seconds(X: np.ndarray, y: np.ndarray, penalty: str, lam: float) 
     return time.process_time() - started
 
 
-def cvxpy_loop(folder: Path) -> pd.DataFrame:
-    """Each curve's cost, from four λ across its grid for the first class of the first trial."""
-    keys, tables = ["experiment", "penalty"], folder / "results/paper/tables"
-    files = pd.read_csv(tables / "files.csv").groupby([*keys, "rule"], sort=False)["file"].first()
-    curves = pd.read_csv(tables / "certificates.csv").join(files.unstack(), on=keys)
-    rows = []
-    for curve in curves.drop_duplicates("path").itertuples():
-        with storage.read(folder / curve.dataset) as data:
-            X, Y, _ = first_trial(data).problem()
-        with storage.read(folder / curve.path) as weights:
-            lambdas = weights["lambdas"][4::10]
-        each = np.mean([plain_cvxpy_seconds(X, Y[:, 0], curve.penalty, lam) for lam in lambdas])
-        rows.append([curve.experiment, curve.penalty, curve.solutions, each])
-    loop = pd.DataFrame(rows, columns=[*keys, "programs", "cpu_seconds_each"])
-    return loop.assign(cpu_seconds=loop["programs"] * loop["cpu_seconds_each"])
-
-
 def paper(scratch: Path) -> None:
     """Twice from nothing: first compiling the kernels, then with them compiled."""
     os.environ["NUMBA_CACHE_DIR"] = str(scratch / "numba")
@@ -113,19 +96,10 @@ def paper(scratch: Path) -> None:
         jobs=("job", "count"), cpu_seconds=("cpu_seconds", "sum"), own_mb=("own_mb", "max")
     )
     save("stages", stages.sort_values("cpu_seconds", ascending=False))
-    save("cvxpy_loop", loop := cvxpy_loop(folder))
-
-    def cpu_of(jobs: str) -> float:
-        return usage.loc[usage["job"].str.contains(jobs), "cpu_seconds"].sum()
-
-    ours = cpu - cpu_of("-check-")
     figures |= {
         "peak MB of all processes": whole["peak_mb"],
         "MB on disk": sum(f.stat().st_size for f in (folder / "results").rglob("*")) / 1e6,
         "wall seconds with nothing to do": workflow(folder, None)["seconds"],
-        "CPU seconds but for the cross-check": ours,
-        "CPU seconds of the CVXPY loop": loop["cpu_seconds"].sum(),
-        "times faster than the CVXPY loop": loop["cpu_seconds"].sum() / ours,
     }
     save("paper", pd.Series(figures, name="value").rename_axis("figure").reset_index())
 
