@@ -189,7 +189,13 @@ def plot(table, path):
     colours = ["#000000", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
     size = (1.5 + 4 * len(penalties), 3 + 0.55 * len(cases))
     figure, axes = plt.subplots(
-        1, len(penalties), sharey=True, squeeze=False, figsize=size, layout="constrained"
+        1,
+        len(penalties),
+        sharex=True,
+        sharey=True,
+        squeeze=False,
+        figsize=size,
+        layout="constrained",
     )
     for axis, penalty in zip(axes[0], penalties, strict=True):
         groups = table[table.penalty == penalty].groupby("solver", sort=False)
